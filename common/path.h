@@ -1,0 +1,36 @@
+/* Paths as text, and host paths that an app may have tampered with. Results live in the arena. */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+#include "common/arena.h"
+
+/* Drops doubled and trailing slashes and "." components. ".." stays: it depends on symlinks. */
+const char *path_clean(const char *path);
+
+const char *path_join(const char *directory, const char *name);
+const char *path_parent(const char *path);
+const char *path_name(const char *path);
+
+/* For clean paths: the rest of `path` below `directory`, "" if they are the same, else NULL. */
+const char *path_below(const char *directory, const char *path);
+
+/* Whose symlinks are not to be followed, because an app could have planted them. */
+struct distrust {
+	uid_t first_uid, last_uid;  /* links that these own, or that lie in their directories */
+	struct strings directories; /* links below these, where apps write with the caller's rights */
+};
+
+/*
+ * The absolute `path` with its symlinks resolved, or NULL with errno. A distrusted link gives EXDEV.
+ * With a `create_mode` other than 0, missing directories are made on the way.
+ * Open the result with RESOLVE_NO_SYMLINKS, or a link may be swapped in afterwards.
+ */
+const char *path_resolve(const char *path, const struct distrust *distrust, mode_t create_mode);
+
+/* cause(), but for what path_resolve means by EXDEV. */
+const char *path_cause(void);
+
+/* Removes a tree of any depth and modes. Follows no symlink, enters no mount. A missing one is success. */
+bool remove_tree(int parent, const char *name);

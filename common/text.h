@@ -1,0 +1,20 @@
+/* Reading numbers from users' text, and showing that text without letting it act on a terminal. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Decimal digits alone, up to `max`. */
+bool parse_number(const char *text, uint64_t max, uint64_t *number);
+
+bool starts_with(const char *text, const char *prefix);
+
+/* The length of the valid UTF-8 character at `text`, or 0. */
+size_t utf8_length(const char *text);
+
+/* Copies `text` with control characters and stray bytes as \xNN, cut to fit. Returns the length. */
+size_t text_escape(char *buffer, size_t size, const char *text);
+
+/* text_escape, in the arena. */
+const char *printable(const char *text);

@@ -1,0 +1,139 @@
+/*
+ * The configuration. One set of tables (schema.c) drives reading, checking and printing.
+ * A config and its strings live in the arena. A NULL pointer means "not given". Paths are clean.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "common/arena.h"
+#include "common/job.h"
+
+#define IDENTITY_MAX 9999
+#define CONFIG_SIZE_MAX (4U << 20)
+#define CONFIG_DEPTH_MAX 64
+#define CONFIG_ENTRIES_MAX 10000
+
+struct pair {
+	const char *name, *value;
+};
+
+struct pairs {
+	struct pair *items;
+	size_t count;
+};
+
+/* Where an empty list and no list mean different things. */
+struct optional_strings {
+	struct strings list;
+	bool given;
+};
+
+enum tristate {
+	NOT_GIVEN,
+	GIVEN_FALSE,
+	GIVEN_TRUE,
+};
+
+struct enablements {
+	bool wayland, x11, dbus, pipewire;
+	enum tristate microphone;
+};
+
+struct bus_policy {
+	struct strings see, talk, own;
+	struct pairs call, broadcast;
+	bool log, filter;
+};
+
+struct extra_perm {
+	const char *path;
+	bool ensure, r, w, x;
+};
+
+enum entry_type {
+	ENTRY_BIND,
+	ENTRY_EPHEMERAL,
+	ENTRY_OVERLAY,
+	ENTRY_LINK,
+	ENTRY_WORKSPACE,
+	ENTRY_TYPE_COUNT,
+};
+
+/* An entry of container.filesystem. Each type uses the fields that it has keys for. */
+struct entry {
+	int type;
+	const char *src, *dst, *linkname, *upper, *work;
+	bool write, dev, optional, ensure, special, dereference;
+	int64_t size;
+	const int64_t *perm;
+	struct strings lower, hide;
+	struct optional_strings protect;
+};
+
+enum network_type {
+	NETWORK_PROXY,
+	NETWORK_NAT,
+};
+
+struct network {
+	int type;
+	struct strings allow, deny, publish;
+};
+
+struct container_config {
+	const char *path, *home, *shell, *username, *hostname, *cwd;
+	struct strings args, deny_commands;
+	struct pairs env;
+	LIST(struct entry) filesystem;
+	int64_t wait_delay;
+	bool host_net, host_abstract, userns, devel, tty, multiarch, seccomp_compat;
+	bool map_real_uid, device, share_runtime, share_tmpdir;
+	struct network *network;
+	struct limits *limits;
+};
+
+struct config {
+	const char *id;
+	int64_t identity;
+	struct strings groups;
+	struct enablements enablements;
+	struct bus_policy *session_bus, *system_bus;
+	bool direct_wayland;
+	const char *sched_policy;
+	int64_t sched_priority;
+	LIST(struct extra_perm) extra_perms;
+	struct container_config container;
+};
+
+/* jansson's json_t. */
+struct json_t;
+
+/*
+ * Those that return text give NULL for success, and otherwise the problem with its place:
+ * "container.home: expected an absolute path". None looks at a path that the config names.
+ */
+
+/* JSON text to a tree that the caller must json_decref, within the limits above. */
+const char *json_parse_text(const char *text, size_t size, struct json_t **tree);
+
+const char *config_from_json(struct config *config, struct json_t *tree);
+const char *config_from_text(struct config *config, const char *text, size_t size);
+const char *bus_policy_from_text(struct bus_policy *policy, const char *text, size_t size);
+
+/* What reading checks, for a config that was built or changed in memory. */
+const char *config_check(const struct config *config);
+
+/* Leaves defaults out. Bytes that are not UTF-8 become U+FFFD, and set *lossy if that is not NULL. */
+struct json_t *config_to_json(const struct config *config, bool *lossy);
+
+/* Reads a path, "-" or a descriptor's number, as `run` takes them. Logs a failure. */
+bool config_load(struct config *config, const char *source);
+const char *config_read_source(const char *source, size_t *size);
+
+/* SCHED_* for a name, SCHED_INHERIT for none, and less than that for an unknown one. */
+int sched_policy_number(const char *name);
+
+/* `dst`, or its default. */
+const char *entry_destination(const struct entry *entry);

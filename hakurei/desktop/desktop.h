@@ -1,0 +1,32 @@
+/* The narrowed paths to the desktop, as the rest of the manager sees them. All log their failures. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdio.h>
+
+#include "hakurei/plan/plan.h"
+
+/*
+ * Planning, which changes nothing. desktop_plan adds grants, variables and the sockets' binds, before the
+ * config's entries. desktop_plan_sound adds the sound socket and PULSE_SERVER, after the entries and
+ * after the variables were sorted.
+ */
+bool desktop_plan(struct plan *plan);
+void desktop_plan_sound(struct plan *plan);
+void desktop_print(const struct plan *plan, FILE *out);
+
+/*
+ * With the plan's grants held, and before the shim gets its job: makes every socket that the container
+ * binds, and starts the set-ups and helpers (launch/children.h) without waiting for them.
+ */
+bool desktop_start(const struct plan *plan);
+
+/* Undoes a GRANT_X11_HOST, in bounded time, in any later process. A server that is gone is success. */
+bool desktop_revoke_x11(const struct grant *grant, uid_t uid);
+
+/* The session bus policy of a config that gives none. `id` may be NULL. */
+struct bus_policy *bus_policy_default(const char *id, bool mpris);
+
+/* For the config's tables: NULL, or what was expected, as in "expected a bus name such as …". */
+const char *bus_name_check(const char *name);
+const char *bus_rule_check(const char *rule);

@@ -1,0 +1,55 @@
+/*
+ * The processes that a manager starts beside the shim, as the caller. Each has a session of its own,
+ * /dev/null for input, default signal handling, and dies with the manager. Their `fds` become 3, 4, …;
+ * the caller keeps its own copies, and closes them. A `name` is for messages: "the D-Bus proxy".
+ * All of these log their failures.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "common/job.h"
+
+/* How long the program's start waits for the set-ups and for children_await. */
+#define SETUP_TIMEOUT_MS 5000
+
+/*
+ * Runs `work` in a fork, beside the rest of the launch. The program starts once every set-up has returned
+ * true. One that returns false has said why, and fails the launch. For one that hangs, the message is
+ * "NAME did not answer within 5 seconds".
+ */
+bool children_setup(const char *name, bool (*work)(const void *argument), const void *argument,
+                    const int *fds, size_t fd_count);
+
+/*
+ * Helpers live as long as the instance. One that ends before the program starts fails the launch; one
+ * that ends later is reported. children_helper runs args[0] with an empty environment, and at the end
+ * sends it SIGTERM and waits a little for it. children_container runs a plan through a shim.
+ */
+bool children_helper(const char *name, const struct strings *args, const int *fds, size_t fd_count);
+bool children_container(const char *name, const struct container_plan *plan, const int *fds, size_t fd_count);
+
+/* The program starts only once `fd` has given a byte. Takes the descriptor. */
+void children_await(const char *name, int fd);
+
+/* Takes a descriptor that must stay open until the instance ends. */
+void children_keep(int fd);
+
+/* The rest is for the manager's loop. */
+
+struct pollfd;
+
+/* Fills `fds` with what is still awaited, and returns how many there are. */
+size_t children_awaited(struct pollfd *fds, size_t most);
+
+/* False once an awaited descriptor has closed in silence. */
+bool children_take_ready(const struct pollfd *fds, size_t count);
+
+/* Takes note of a child that was reaped. False if that must fail a launch that has not `started`. */
+bool children_reaped(pid_t pid, int wait_status, bool started);
+
+/* The name of something that the program's start still waits for, or NULL. */
+const char *children_pending(void);
+
+void children_end(void);

@@ -1,0 +1,15 @@
+/* One instance from start to end, as the manager sees it. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "hakurei/config/config.h"
+#include "hakurei/plan/plan.h"
+
+struct launch_options {
+	int identifier_fd; /* or -1 */
+	bool dry_run, insecure, log_denials;
+};
+
+/* Runs a config to its end, and returns hakurei's exit status. */
+int launch(const struct config *config, const struct launch_options *options);

@@ -1,0 +1,47 @@
+/* A plan is all that a launch will do, as plain data in the arena. Making one changes nothing. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdio.h>
+
+#include "common/job.h"
+#include "hakurei/config/config.h"
+#include "hakurei/grants/grant.h"
+#include "hakurei/host.h"
+
+struct plan {
+	const struct config *config;
+	const struct host *host;
+	struct instance_id id;
+	uid_t uid;                    /* the app's, outside */
+	const char *runtime_dir;      /* /run/user/UID, inside */
+	const char *instance_dir;     /* on the host; NULL until plan_instance_dir asks for it */
+	LIST(struct grant) grants;    /* acquired in order */
+	struct desktop_plan *desktop; /* desktop/'s own; NULL without an enablement */
+	struct job job;
+};
+
+/* Logs a failure. */
+bool plan_make(struct plan *plan, const struct config *config, const struct host *host,
+               const struct instance_id *id);
+
+/* For --dry-run. */
+void plan_print(const struct plan *plan, FILE *out);
+void plan_print_container(const struct container_plan *container, const char *title, FILE *out);
+
+/* The parts of a plan add to it with these. */
+
+/* The instance's directory below the share path. The first call plans its grant. */
+const char *plan_instance_dir(struct plan *plan);
+void plan_grant(struct plan *plan, struct grant grant);
+void plan_op(struct container_plan *container, struct op op);
+
+/* Sets a variable, in place of any earlier value. */
+void plan_env(struct container_plan *container, const char *name, const char *value);
+
+/*
+ * Starts the plan of a helper's container: the system's programs and libraries and `path` read-only, /proc,
+ * /dev and a private /tmp, with no network, no /etc but the loader's cache, and the strictest filter.
+ * `args` holds argv[0], `path`. It ends when its program does.
+ */
+void plan_helper(struct container_plan *container, const char *path, uid_t uid, gid_t gid);

@@ -1,0 +1,22 @@
+/* A container, as the shim that started it sees it. */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+#include "common/job.h"
+
+struct container {
+	pid_t pid;  /* init's; 0 once it has been reaped */
+	int socket; /* to init */
+};
+
+/*
+ * Forks init into new namespaces. It sets them up, and starts the program on MESSAGE_START, with `fds`
+ * as its descriptors 3, 4, …. Init is dumpable until then. Logs a failure.
+ */
+bool container_start(struct container *container, const struct container_plan *plan,
+                     const struct distrust *distrust, const int *fds, size_t fd_count);
+
+/* Kills everything in the container and waits for that. It may be called again. */
+void container_kill(struct container *container);
