@@ -1,0 +1,65 @@
+/* Starting hakurei-workspace, which takes the FUSE device as descriptor 3 and the source as 4. */
+#include <fcntl.h>
+#include <linux/openat2.h>
+#include <string.h>
+
+#include "build_config.h"
+#include "common/fd.h"
+#include "common/log.h"
+#include "hakurei/launch/children.h"
+#include "hakurei/workspace/workspace.h"
+
+static void add_option(struct strings *args, const char *name, const char *value) {
+	strings_add(args, arena_printf("--%s=%s", name, value));
+}
+
+static void add_options(struct strings *args, const char *name, struct strings values) {
+	for (size_t i = 0; i < values.count; i++)
+		add_option(args, name, values.items[i]);
+}
+
+/* hakurei's own state and the session's sockets are never lent along with a directory above them. */
+static bool conceal_host_paths(struct strings *args, const struct host *host, const char *source) {
+	const char *paths[] = {host->share_path, host->ledger_path, host->runtime_path};
+	for (size_t i = 0; i < LENGTH(paths); i++) {
+		if (!paths[i])
+			continue;
+		/* One that does not exist yet must not be made from inside either. */
+		const char *real = path_resolve(paths[i], &(struct distrust){.first_uid = 1}, 0);
+		if (!real && (real = path_resolve(path_parent(paths[i]), &(struct distrust){.first_uid = 1}, 0)))
+			real = path_join(real, path_name(paths[i]));
+		const char *below = path_below(source, real ? real : paths[i]);
+		if (below && !*below)
+			return fail("cannot lend %s as a workspace: it holds the session's own state", source);
+		if (below)
+			add_option(args, "conceal", below);
+	}
+	return true;
+}
+
+bool workspace_start(const struct plan *plan, const struct entry *entry, int fuse) {
+	const char *source = path_resolve(entry->src, &plan->job.distrust, 0);
+	if (!source)
+		return fail("cannot open workspace %s: %s", entry->src, path_cause());
+	AUTO_CLOSE int root = open_resolved(AT_FDCWD, source, O_PATH, 0, RESOLVE_NO_SYMLINKS);
+	if (root < 0)
+		return fail("cannot open workspace %s: %s", entry->src, cause());
+
+	const struct container_plan *container = &plan->job.container;
+	struct strings args = {0};
+	strings_add(&args, LIBEXEC_DIR "/hakurei-workspace");
+	add_option(&args, "source", source);
+	add_option(&args, "uid", arena_printf("%u", container->uid));
+	add_option(&args, "gid", arena_printf("%u", container->gid));
+	if (entry->write)
+		strings_add(&args, "--write");
+	if (log_verbose || container->flags & CONTAINER_LOG_DENIALS)
+		strings_add(&args, "--log-denials");
+	add_options(&args, "protect", entry->protect.given ? entry->protect.list : workspace_default_protect());
+	add_options(&args, "hide", entry->hide);
+	if (!conceal_host_paths(&args, plan->host, source))
+		return false;
+
+	const int fds[] = {fuse, root};
+	return children_helper(arena_printf("the server of workspace %s", entry->src), &args, fds, LENGTH(fds));
+}
