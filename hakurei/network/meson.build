@@ -1,0 +1,1 @@
+manager_sources += files('checks.c', 'host_rule.c', 'network.c')

@@ -1,0 +1,125 @@
+#include "shim/nat.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <netinet/in.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "build_config.h"
+#include "common/fd.h"
+#include "common/log.h"
+#include "common/nat_dns.h"
+
+#define READY_SECONDS 4
+
+/* Some versions of pasta carry on without a port that they cannot bind, so each is tried first. */
+static bool can_publish(const char *ports) {
+	struct sockaddr_in address = {.sin_family = AF_INET,
+	                              .sin_port = htons((uint16_t)strtoul(ports, NULL, 10)),
+	                              .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+	AUTO_CLOSE int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) != 0 ||
+	    bind(fd, (struct sockaddr *)&address, sizeof(address)) != 0)
+		return fail("cannot publish %s: %s", ports, cause());
+	return true;
+}
+
+static struct strings pasta_arguments(const struct container_plan *plan, pid_t init) {
+	static const char *const fixed[] = {
+	    "pasta",
+	    "--foreground",
+	    "--quiet",
+	    "--config-net",
+	    /* It writes its pid once the network is up. */
+	    "--pid=/proc/self/fd/1",
+	    /* Left to itself, it joins the two loopbacks, and makes the gateway's address the host's. */
+	    "--no-map-gw",
+	    "--tcp-ns=none",
+	    "--udp-ns=none",
+	    "--udp-ports=none",
+	    ("--dns-forward=" NAT_DNS_IPV4),
+	    ("--dns-forward=" NAT_DNS_IPV6),
+	    /* It would watch init's directory in /proc, which closes when init stops being dumpable. */
+	    "--no-netns-quit",
+	};
+	struct strings args = {0};
+	for (size_t i = 0; i < LENGTH(fixed); i++)
+		strings_add(&args, fixed[i]);
+	if (plan->publish.count == 0)
+		strings_add(&args, "--tcp-ports=none");
+	EACH (ports, plan->publish)
+		strings_add(&args, arena_printf("--tcp-ports=127.0.0.1/%s", *ports));
+	strings_add(&args, arena_printf("%d", init));
+	return args;
+}
+
+static _Noreturn void become_pasta(const struct strings *args, pid_t shim, int ready, int errors) {
+	sigset_t none;
+	sigemptyset(&none);
+	int null = open("/dev/null", O_RDONLY | O_CLOEXEC);
+	if (dup2(errors, STDERR_FILENO) >= 0 && dup2(ready, STDOUT_FILENO) >= 0 && null >= 0 &&
+	    dup2(null, STDIN_FILENO) >= 0 && arrange_fds(NULL, 0) && setsid() >= 0 &&
+	    prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() == shim && signal(SIGPIPE, SIG_IGN) != SIG_ERR &&
+	    sigprocmask(SIG_SETMASK, &none, NULL) == 0)
+		execve(PASTA_PATH, (char *const *)args->items, (char *[]){NULL});
+	write_all(STDERR_FILENO, cause(), strlen(cause()));
+	_exit(1);
+}
+
+/* The last thing that pasta said, other than that it found no syslog. */
+static const char *last_words(int errors) {
+	enum {
+		KEPT = 16384
+	};
+	char *rest = arena_alloc(KEPT + 1);
+	const char *last = "it ended without a message";
+	if (read(errors, rest, KEPT) > 0)
+		for (char *line; (line = strsep(&rest, "\n"));)
+			if (*line && !strstr(line, "syslog"))
+				last = line;
+	return last;
+}
+
+pid_t nat_start(const struct container_plan *plan, pid_t init) {
+	EACH (ports, plan->publish)
+		if (!can_publish(*ports))
+			return -1;
+	if (access(PASTA_PATH, X_OK) != 0) {
+		log_line("cannot run %s, which a nat network needs (it comes with passt): %s", PASTA_PATH, cause());
+		return -1;
+	}
+
+	struct strings args = pasta_arguments(plan, init);
+	int ready[2] = {-1, -1}, errors[2] = {-1, -1};
+	pid_t shim = getpid();
+	pid_t pid = pipe2(ready, O_CLOEXEC) == 0 && pipe2(errors, O_CLOEXEC | O_NONBLOCK) == 0 ? fork() : -1;
+	if (pid == 0)
+		become_pasta(&args, shim, ready[1], errors[1]);
+	AUTO_CLOSE int ready_end = ready[0], errors_end = errors[0];
+	close_fd(&ready[1]);
+	close_fd(&errors[1]);
+	if (pid < 0) {
+		log_line("cannot start pasta: %s", cause());
+		return -1;
+	}
+
+	struct pollfd awaited = {.fd = ready_end, .events = POLLIN};
+	int64_t deadline = now_ms() + READY_SECONDS * 1000;
+	bool answered = TEMP_FAILURE_RETRY(poll(&awaited, 1, timeout_until(deadline))) > 0;
+	if (answered && awaited.revents & POLLIN)
+		return pid;
+
+	kill(pid, SIGKILL);
+	TEMP_FAILURE_RETRY(waitpid(pid, NULL, 0));
+	if (answered)
+		log_line("cannot start pasta: %s", last_words(errors_end));
+	else
+		log_line("pasta did not answer within %d seconds", READY_SECONDS);
+	return -1;
+}
