@@ -1,0 +1,60 @@
+#include "hakurei/desktop/desktop.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+
+#include "common/log.h"
+#include "common/text.h"
+#include "hakurei/desktop/parts.h"
+
+bool desktop_plan(struct plan *plan) {
+	const struct enablements *enabled = &plan->config->enablements;
+	if (!enabled->wayland && !enabled->x11 && !enabled->dbus && !enabled->pipewire)
+		return true;
+
+	plan->desktop = arena_alloc(sizeof(*plan->desktop));
+	const char *id = plan->config->id;
+	/* The letter keeps it a valid bus name, in which no element starts with a digit. */
+	plan->desktop->app_id = id && *id ? id : arena_printf("app.hakurei.i%s", plan->id.text);
+
+	return (!enabled->wayland || wayland_plan(plan)) && (!enabled->x11 || x11_plan(plan)) &&
+	       (!enabled->dbus || bus_plan(plan)) && (!enabled->pipewire || pipewire_plan(plan));
+}
+
+static void print_server(const struct server *server, const char *way, FILE *out) {
+	if (server->path)
+		fprintf(out, "  %s, %s\n", printable(server_title(server)), way);
+}
+
+void desktop_print(const struct plan *plan, FILE *out) {
+	const struct desktop_plan *desktop = plan->desktop;
+	if (!desktop)
+		return;
+	fprintf(out, "Desktop, as %s\n", printable(desktop->app_id));
+	print_server(&desktop->wayland, plan->config->direct_wayland ? "directly" : "through a security context",
+	             out);
+	print_server(&desktop->x11, "through a host entry", out);
+	print_server(&desktop->pipewire, "through a security context and pipewire-pulse", out);
+	for (const struct bus *bus = desktop->buses; bus < desktop->buses + BUS_COUNT; bus++)
+		EACH (server, bus->servers)
+			print_server(server, bus->policy->filter ? "through the proxy" : "through the proxy, unfiltered",
+			             out);
+	if (plan->config->enablements.dbus)
+		bus_print(plan, out);
+}
+
+static bool make_run_directory(const char *path) {
+	if (mkdir(path, 0700) == 0 ? chmod(path, 0700) == 0 : errno == EEXIST)
+		return true;
+	return fail("cannot make %s in XDG_RUNTIME_DIR: %s", path, cause());
+}
+
+bool desktop_start(const struct plan *plan) {
+	if (!plan->desktop)
+		return true;
+	const struct enablements *enabled = &plan->config->enablements;
+	/* The proxy takes the longest, so it goes first. */
+	return (!enabled->dbus || bus_start(plan)) && (!enabled->pipewire || pipewire_start(plan)) &&
+	       (!enabled->wayland || wayland_start(plan)) && (!enabled->x11 || x11_start(plan)) &&
+	       (!plan->host->run_dir_path || make_run_directory(plan->host->run_dir_path));
+}

@@ -1,0 +1,14 @@
+#include "hakurei/desktop/module.h"
+
+#include <dlfcn.h>
+
+#include "build_config.h"
+#include "common/arena.h"
+#include "common/log.h"
+
+bool module_run(const void *request) {
+	const struct module_request *typed = request;
+	void *module = dlopen(arena_printf(LIBEXEC_DIR "/%s.so", typed->module), RTLD_LAZY);
+	__typeof__(&module_main) entry = module ? dlsym(module, "module_main") : NULL;
+	return entry ? entry(typed) : fail("cannot load the %s module: %s", typed->module, dlerror());
+}

@@ -1,0 +1,158 @@
+/*
+ * A connection is lines of text, then binary messages. No read crosses the end of a message: descriptors
+ * would leave with the bytes of the one before, and GDBus and sd-bus would take them for that one's.
+ */
+#include <endian.h>
+#include <errno.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "common/text.h"
+#include "hakurei/desktop/relay/relay.h"
+
+#define FDS_MAX 253 /* the kernel's, for one write */
+#define HEADER_SIZE 16
+
+/* What was read from `from` and not yet written to `to`. */
+struct stream {
+	int from, to;
+	size_t size, fd_count;
+	int fds[FDS_MAX];
+	char data[32 << 10];
+};
+
+union control {
+	struct cmsghdr header;
+	char space[CMSG_SPACE(sizeof(int) * FDS_MAX)];
+};
+
+static void drop_fds(struct stream *stream) {
+	while (stream->fd_count)
+		close(stream->fds[--stream->fd_count]);
+}
+
+/* Adds between one and `most` bytes. */
+static bool receive(struct stream *stream, size_t most) {
+	union control control;
+	struct iovec vector = {stream->data + stream->size, most};
+	struct msghdr message = {
+	    .msg_iov = &vector,
+	    .msg_iovlen = 1,
+	    .msg_control = &control,
+	    .msg_controllen = CMSG_LEN(sizeof(int) * (FDS_MAX - stream->fd_count)),
+	};
+	ssize_t got = TEMP_FAILURE_RETRY(recvmsg(stream->from, &message, MSG_CMSG_CLOEXEC));
+	if (got <= 0)
+		return false;
+	stream->size += (size_t)got;
+	const struct cmsghdr *header = CMSG_FIRSTHDR(&message);
+	if (header && header->cmsg_level == SOL_SOCKET && header->cmsg_type == SCM_RIGHTS) {
+		size_t size = header->cmsg_len - CMSG_LEN(0);
+		memcpy(stream->fds + stream->fd_count, CMSG_DATA(header), size);
+		stream->fd_count += size / sizeof(int);
+	}
+	return !(message.msg_flags & MSG_CTRUNC);
+}
+
+static bool flush(struct stream *stream) {
+	for (size_t done = 0; done < stream->size;) {
+		union control control;
+		struct iovec vector = {stream->data + done, stream->size - done};
+		struct msghdr message = {.msg_iov = &vector, .msg_iovlen = 1};
+		if (stream->fd_count) {
+			size_t size = sizeof(int) * stream->fd_count;
+			memset(&control, 0, sizeof(control));
+			control.header = (struct cmsghdr){CMSG_LEN(size), SOL_SOCKET, SCM_RIGHTS};
+			memcpy(CMSG_DATA(&control.header), stream->fds, size);
+			message.msg_control = &control;
+			message.msg_controllen = CMSG_SPACE(size);
+		}
+		ssize_t sent = TEMP_FAILURE_RETRY(sendmsg(stream->to, &message, MSG_NOSIGNAL));
+		if (sent < 0)
+			return false;
+		drop_fds(stream);
+		done += (size_t)sent;
+	}
+	stream->size = 0;
+	return true;
+}
+
+/* Completes a line, byte by byte since a message may follow it at once, and puts a NUL after it. */
+static bool receive_line(struct stream *stream) {
+	while (stream->size == 0 || stream->data[stream->size - 1] != '\n')
+		if (stream->size == RELAY_LINE_MAX || !receive(stream, 1))
+			return false;
+	stream->data[stream->size] = '\0';
+	return true;
+}
+
+static uint64_t header_number(const char *header, size_t offset) {
+	uint32_t number;
+	memcpy(&number, header + offset, sizeof(number));
+	return header[0] == 'B' ? be32toh(number) : le32toh(number);
+}
+
+static bool copy_message(struct stream *stream) {
+	while (stream->size < HEADER_SIZE)
+		if (!receive(stream, HEADER_SIZE - stream->size))
+			return false;
+	uint64_t fields = (header_number(stream->data, 12) + 7) / 8 * 8;
+	for (uint64_t left = fields + header_number(stream->data, 4); left > 0;) {
+		size_t before = stream->size, room = sizeof(stream->data) - before;
+		if (!receive(stream, left < room ? (size_t)left : room))
+			return false;
+		left -= stream->size - before;
+		if (!flush(stream))
+			return false;
+	}
+	return flush(stream);
+}
+
+/* The uid comes with the mechanism's name, or in the DATA line after it. */
+static bool authenticate(struct stream *stream, uid_t uid) {
+	if (!receive(stream, 1) || !flush(stream))
+		return false;
+	for (bool external = false; receive_line(stream);) {
+		char *line = stream->data;
+		bool last = starts_with(line, "BEGIN");
+		if (starts_with(line, "AUTH"))
+			external = starts_with(line, "AUTH EXTERNAL");
+		if (starts_with(line, "AUTH EXTERNAL "))
+			stream->size = relay_claim(line, "AUTH EXTERNAL", uid);
+		else if (external && starts_with(line, "DATA "))
+			stream->size = relay_claim(line, "DATA", uid);
+		if (!flush(stream))
+			return false;
+		if (last)
+			return true;
+	}
+	return false;
+}
+
+/* No reply to authentication starts with the byte order mark of a message. */
+static bool copy_replies(struct stream *stream) {
+	while (receive(stream, 1)) {
+		if (stream->data[0] == 'l' || stream->data[0] == 'B')
+			return true;
+		if (!receive_line(stream) || !flush(stream))
+			break;
+	}
+	return false;
+}
+
+void relay_from_client(int client, int proxy, uid_t uid) {
+	struct stream stream = {.from = client, .to = proxy};
+	for (bool open = authenticate(&stream, uid); open;)
+		open = copy_message(&stream);
+	drop_fds(&stream);
+}
+
+void relay_from_proxy(int proxy, int client) {
+	struct stream stream = {.from = proxy, .to = client};
+	for (bool open = copy_replies(&stream); open;)
+		open = copy_message(&stream);
+	drop_fds(&stream);
+}

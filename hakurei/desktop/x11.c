@@ -1,0 +1,145 @@
+/* X11: an entry for the app's uid in the server's host list. */
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "common/fd.h"
+#include "common/log.h"
+#include "common/text.h"
+#include "hakurei/desktop/desktop.h"
+#include "hakurei/desktop/module.h"
+#include "hakurei/desktop/parts.h"
+#include "hakurei/launch/children.h"
+
+#define SOCKET_DIRECTORY "/tmp/.X11-unix"
+#define REVOKE_TIMEOUT_MS 2000
+
+static struct server server_at(const char *path) {
+	return (struct server){.name = "the X server", .variable = "DISPLAY", .path = path};
+}
+
+/* The socket of ":0", ":0.0", "unix:0", "unix:/path" or "/path". NULL for any other, such as a remote one. */
+static const char *socket_of(const char *display) {
+	if (starts_with(display, "unix:"))
+		display += strlen("unix");
+	if (display[0] == '/' || starts_with(display, ":/"))
+		return path_clean(strchr(display, '/'));
+	if (*display++ != ':')
+		return NULL;
+	const char *dot = strchrnul(display, '.');
+	uint64_t number, screen;
+	if (!parse_number(arena_strndup(display, (size_t)(dot - display)), INT32_MAX, &number) ||
+	    (*dot && !parse_number(dot + 1, INT32_MAX, &screen)))
+		return NULL;
+	return arena_printf(SOCKET_DIRECTORY "/X%u", (unsigned)number);
+}
+
+/* Absolute, because another process may revoke the grant from another directory. */
+static const char *authority_file(void) {
+	const char *home = variable_or("HOME", NULL);
+	const char *file = variable_or("XAUTHORITY", home ? path_join(home, ".Xauthority") : NULL);
+	char directory[4096];
+	return file && *file != '/' && getcwd(directory, sizeof(directory)) ? path_join(directory, file) : file;
+}
+
+bool x11_plan(struct plan *plan) {
+	const char *display = variable_or("DISPLAY", NULL);
+	if (!display)
+		return fail("cannot find the X server: DISPLAY is not set");
+	const char *path = socket_of(display);
+	if (!path)
+		return fail("cannot use DISPLAY=%s: expected a local display, such as :0, :0.0 or unix:/path",
+		            display);
+	plan->desktop->x11 = server_at(path);
+	plan->desktop->x11_authority = authority_file();
+
+	uint32_t identity = (uint32_t)plan->config->identity;
+	struct stat status;
+	if (stat(path, &status) == 0 && S_ISSOCK(status.st_mode) && !(status.st_mode & S_IWOTH))
+		plan_grant(plan, (struct grant){GRANT_ACL, identity, RIGHT_READ | RIGHT_WRITE, path});
+	plan_grant(plan, (struct grant){GRANT_X11_HOST, identity, 0, path, plan->desktop->x11_authority});
+
+	struct container_plan *container = &plan->job.container;
+	if (strcmp(path_parent(path), SOCKET_DIRECTORY) == 0) {
+		plan_op(container, (struct op){.type = OP_BIND, .src = SOCKET_DIRECTORY, .dst = SOCKET_DIRECTORY});
+		/* Given ":0", a client tries the abstract socket first, and gives up when Landlock refuses it. */
+		plan_env(container, "DISPLAY",
+		         plan->config->container.host_abstract ? display : arena_printf("unix:%s", path));
+	} else {
+		plan_op(container, (struct op){.type = OP_BIND, .src = path, .dst = SOCKET_DIRECTORY "/X0"});
+		plan_env(container, "DISPLAY", "unix:" SOCKET_DIRECTORY "/X0");
+	}
+	return true;
+}
+
+static struct module_request request_for(const struct server *server, const char *authority, uid_t uid) {
+	const char *name = path_name(server->path);
+	uint64_t number;
+	return (struct module_request){
+	    .module = "x11",
+	    .server = server_title(server),
+	    .authority = authority,
+	    .display_number = *name == 'X' && parse_number(name + 1, INT32_MAX, &number) ? name + 1 : "0",
+	    .uid = uid,
+	};
+}
+
+bool x11_start(const struct plan *plan) {
+	const struct server *server = &plan->desktop->x11;
+	int connection = server_connect(server);
+	if (connection < 0)
+		return server_unreachable(server);
+	/* A server that loses its last client resets or ends, and forgets its host list. */
+	children_keep(connection);
+	struct module_request request = request_for(server, plan->desktop->x11_authority, plan->uid);
+	return children_setup(request.server, module_run, &request, &connection, 1);
+}
+
+/* The fork answers through a pipe, because its status is lost if the caller left SIGCHLD ignored. */
+static bool run_with_deadline(const struct module_request *request, int connection) {
+	int ends[2];
+	if (pipe2(ends, O_CLOEXEC) != 0)
+		return fail("cannot make a pipe for %s: %s", request->server, cause());
+	AUTO_CLOSE int answer = ends[0];
+	pid_t pid = fork();
+	if (pid == 0) {
+		/* It must not hold the ledger's locks, nor outlive a killed parent for long. */
+		int fds[] = {connection, ends[1]};
+		sigset_t none;
+		sigemptyset(&none);
+		sigprocmask(SIG_SETMASK, &none, NULL);
+		signal(SIGALRM, SIG_DFL);
+		alarm(REVOKE_TIMEOUT_MS / 1000 + 1);
+		setsid();
+		_exit(arrange_fds(fds, LENGTH(fds)) && module_run(request) && write_all(fds[1], "", 1) ? 0 : 1);
+	}
+	close_fd(&ends[1]);
+	if (pid < 0)
+		return fail("cannot fork for %s: %s", request->server, cause());
+
+	struct pollfd ready = {.fd = answer, .events = POLLIN};
+	bool answered = TEMP_FAILURE_RETRY(poll(&ready, 1, REVOKE_TIMEOUT_MS)) > 0;
+	if (!answered) {
+		kill(pid, SIGKILL);
+		log_line("cannot revoke the host entry for uid %u: %s did not answer within %d seconds", request->uid,
+		         request->server, REVOKE_TIMEOUT_MS / 1000);
+	}
+	TEMP_FAILURE_RETRY(waitpid(pid, NULL, 0));
+	return answered && (ready.revents & POLLIN);
+}
+
+bool desktop_revoke_x11(const struct grant *grant, uid_t uid) {
+	struct server server = server_at(grant->path);
+	AUTO_CLOSE int connection = server_connect(&server);
+	if (connection < 0)
+		return errno == ENOENT || errno == ENOTDIR || errno == ECONNREFUSED ||
+		       fail("cannot revoke the host entry for uid %u on %s: %s", uid, server_title(&server), cause());
+	struct module_request request = request_for(&server, grant->detail, uid);
+	request.revoke = true;
+	return run_with_deadline(&request, connection);
+}
