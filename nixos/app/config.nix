@@ -1,0 +1,69 @@
+# An app's options as the config that hakurei-config(5) describes.
+{
+  id,
+  app,
+  system,
+  user,
+  start,
+}:
+let
+  account = import ./account.nix system.stateDir user.userid app.identity;
+
+  sessionPolicy =
+    {
+      talk ? [ ],
+      own ? [ ],
+      call ? { },
+      broadcast ? { },
+    }:
+    {
+      filter = true;
+      talk = [ "org.freedesktop.Notifications" ] ++ talk;
+      own = [
+        "${id}.*"
+        "org.mpris.MediaPlayer2.${id}.*"
+      ] ++ own;
+      inherit call broadcast;
+    };
+
+  # Each type of network takes only its own keys.
+  network = builtins.mapAttrs (_: value: if value == [ ] then null else value) app.network;
+  withoutNulls =
+    set: removeAttrs set (builtins.filter (name: set.${name} == null) (builtins.attrNames set));
+in
+{
+  inherit id;
+  inherit (app) identity enablements;
+  groups = app.groups ++ system.groups;
+  direct_wayland = app.insecureWayland;
+  sched_policy = app.schedPolicy;
+  sched_priority = app.schedPriority;
+  session_bus = if app.dbus.session != null then app.dbus.session sessionPolicy else sessionPolicy { };
+  system_bus = app.dbus.system;
+
+  container = {
+    path = if app.path != null then app.path else start;
+    username = account.name;
+    inherit (account) home;
+    inherit (system) shell;
+    inherit (app) args env cwd wait_delay;
+    inherit (app) devel userns tty multiarch device;
+    host_net = app.hostNet;
+    host_abstract = app.hostAbstract;
+    map_real_uid = app.mapRealUid;
+    share_runtime = app.shareRuntime;
+    share_tmpdir = app.shareTmpdir;
+
+    filesystem = import ./filesystem.nix { inherit app system user account; };
+
+    network = if app.network != null then withoutNulls network else null;
+    deny_commands = app.denyCommands;
+    limits = {
+      inherit (app.limits) processes memory;
+      open_files = app.limits.openFiles;
+      file_size = app.limits.fileSize;
+      cpu_seconds = app.limits.cpuSeconds;
+      wall_seconds = app.limits.wallSeconds;
+    };
+  };
+}

@@ -1,0 +1,61 @@
+# The default of each app option. Null is "not given", or as with-defaults.nix derives it.
+{
+  shareUid = false;
+  verbose = false;
+  insecureWayland = false;
+
+  packages = [ ];
+  extraConfig = { };
+  share = null;
+
+  command = null;
+  script = null;
+  path = null;
+  args = null;
+  env = null;
+  cwd = null;
+  groups = [ ];
+  wait_delay = null;
+  schedPolicy = null;
+  schedPriority = null;
+
+  devel = false;
+  userns = false;
+  tty = false;
+  multiarch = false;
+  device = false;
+  hostNet = null;
+  hostAbstract = false;
+  mapRealUid = false;
+  shareRuntime = false;
+  shareTmpdir = false;
+
+  enablements = {
+    wayland = true;
+    x11 = false;
+    dbus = true;
+    pipewire = true;
+    microphone = null;
+  };
+  dbus = {
+    session = null;
+    system = null;
+  };
+
+  nix = false;
+  gpu = null;
+  useCommonPaths = true;
+  extraPaths = [ ];
+  workspaces = [ ];
+
+  network = null;
+  denyCommands = [ ];
+  limits = {
+    processes = null;
+    openFiles = null;
+    memory = null;
+    fileSize = null;
+    cpuSeconds = null;
+    wallSeconds = null;
+  };
+}

@@ -1,0 +1,96 @@
+# environment.hakurei.apps.<id>. The defaults stand in ../app/defaults.nix.
+{ lib, ... }:
+let
+  inherit (lib) mkOption types;
+  inherit (types) bool listOf nullOr str;
+  ours = import ./types.nix lib;
+
+  option = type: description: default: mkOption { inherit type description default; };
+  flag = option bool;
+  enablement = option (nullOr bool);
+  limit = option (nullOr types.ints.positive);
+
+  withDefaults =
+    defaults:
+    lib.mapAttrs (
+      name: value: if lib.isFunction value then value defaults.${name} else withDefaults defaults.${name} value
+    );
+
+  optional = {
+    shareUid = flag "Whether other apps that also set this may have the same identity.";
+    verbose = flag "Whether to launch with `-v`.";
+    insecureWayland = flag "Whether to hand over the compositor's own socket, with no security context.";
+
+    packages = option (listOf types.package) "The app user's home-manager packages.";
+    extraConfig = option types.deferredModule "The app user's home-manager configuration.";
+    share = option (nullOr types.package) "Where desktop files come from. Null is `pkgs.<name>`.";
+
+    command = option (nullOr str) "Shell words that the start script executes. Null is `name`.";
+    script = option (nullOr types.lines) "The whole start script, in place of `command`.";
+    path = option (nullOr types.path) "The program to run, in place of the start script.";
+    args = option (nullOr (listOf str)) "The program's whole argv. Null is `[ \"<name>-start\" ]`.";
+    env = option (nullOr (types.attrsOf str)) "Environment variables.";
+    cwd = option (nullOr ours.absolutePath) "The working directory. Null is the home.";
+    groups = option (listOf str) "The user's supplementary groups that the app keeps.";
+    wait_delay = option (nullOr types.int) "Nanoseconds that the app has to end. Negative is none.";
+    schedPolicy =
+      option (nullOr (types.enum [ "fifo" "rr" "batch" "idle" "deadline" "ext" ]))
+        "The scheduling policy. Null inherits it.";
+    schedPriority = option (nullOr (types.ints.between 0 99)) "The priority, for `fifo` and `rr`.";
+
+    devel = flag "Whether to allow debuggers and profilers.";
+    userns = flag "Whether to allow user namespaces, which browsers' own sandboxes need.";
+    tty = flag "Whether to keep the controlling terminal.";
+    multiarch = flag "Whether to allow 32-bit programs.";
+    device = flag "Whether to bind the host's whole /dev.";
+    hostNet = option (nullOr bool) "Whether to share the host's network. Null is true unless `network` is set.";
+    hostAbstract = flag "Whether to allow abstract sockets that were made outside.";
+    mapRealUid = flag "Whether to appear inside with the user's uid and gid.";
+    shareRuntime = flag "Whether all instances of the identity have one XDG_RUNTIME_DIR.";
+    shareTmpdir = flag "Whether all instances of the identity have one /tmp.";
+
+    enablements = {
+      wayland = enablement "Whether to give Wayland.";
+      x11 = enablement "Whether to give X11.";
+      dbus = enablement "Whether to give D-Bus, through a filtering proxy.";
+      pipewire = enablement "Whether to give sound.";
+      microphone = enablement "Whether the app may record. Null follows `pipewire`.";
+    };
+    dbus = {
+      session = option (nullOr (types.functionTo ours.busPolicy)) ''
+        Returns the session bus policy. Its argument is a function that adds
+        `{ talk, own, call, broadcast }` to the default policy.
+      '';
+      system = option (nullOr ours.busPolicy) "The system bus policy. Null gives no system bus.";
+    };
+
+    nix = flag "Whether to bind /nix/var, which holds the Nix daemon's socket.";
+    gpu = option (nullOr bool) "Whether to give GPU devices and drivers. Null is true with Wayland or X11.";
+    useCommonPaths = flag "Whether to apply `commonPaths`.";
+    extraPaths = option (listOf ours.entry) "More filesystem entries.";
+    workspaces = option (listOf ours.workspace) "Directories that are lent with the user's own rights.";
+
+    network = option (nullOr ours.network) "A restricted network, in place of the host's.";
+    denyCommands = option (listOf str) "Programs, with optional leading arguments, that may not be executed.";
+    limits = {
+      processes = limit "The most processes.";
+      openFiles = limit "The most open files.";
+      memory = limit "The most memory, in bytes.";
+      fileSize = limit "The largest file, in bytes.";
+      cpuSeconds = limit "The most CPU time.";
+      wallSeconds = limit "The longest run.";
+    };
+  };
+in
+{
+  options = withDefaults (import ../app/defaults.nix) optional // {
+    name = mkOption {
+      type = types.strMatching "[A-Za-z0-9_][A-Za-z0-9_.+-]*";
+      description = "The launcher's name.";
+    };
+    identity = mkOption {
+      type = types.ints.between 1 9999;
+      description = "The app's identity, which decides its uid and its home.";
+    };
+  };
+}
