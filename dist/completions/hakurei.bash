@@ -1,0 +1,118 @@
+# bash completion for hakurei(1). It needs the bash-completion package.
+
+# Adds the lines of its input that match. Not compgen -W, which would expand them as shell words.
+_hakurei_offer() {
+	local line
+	while IFS= read -r line; do
+		[[ $line != "$cur"* ]] || COMPREPLY+=("$line")
+	done
+}
+
+_hakurei_words() {
+	_hakurei_offer < <(printf '%s\n' "$@")
+}
+
+_hakurei_ask() {
+	_hakurei_offer < <(hakurei "$@" 2>/dev/null)
+}
+
+# One that takes a value ends in =.
+_hakurei_flags() {
+	case $1 in
+	'') echo -v --json --insecure --version ;;
+	run) echo --identifier-fd= --dry-run --log-denials ;;
+	exec)
+		echo -a= -g= -u= -d= --id= --wayland -X --dbus --pipewire --pulse --no-microphone \
+			--dbus-config= --dbus-system= --mpris --dbus-log --private-runtime --private-tmpdir \
+			--policy= --priority= --dry-run --print-config --workspace= --workspace-ro= --protect= \
+			--unprotect= --hide= --allow-host= --deny-host= --nat --no-net --host-net --publish= \
+			--deny-command= --limit= --env= --log-denials
+		;;
+	ps) echo --short ;;
+	show) echo --short --no-store ;;
+	list) echo --short --profiles ;;
+	remove) echo --purge ;;
+	esac
+}
+
+_hakurei_value() {
+	case $1 in
+	-d | --workspace | --workspace-ro) _filedir -d ;;
+	--dbus-config | --dbus-system) _filedir json ;;
+	-g) _hakurei_offer < <(id -Gn | tr ' ' '\n') ;;
+	--policy) _hakurei_words fifo rr batch idle deadline ext ;;
+	--env) _hakurei_offer < <(compgen -e) ;;
+	--limit)
+		_hakurei_words {processes,open_files,memory,file_size,cpu_seconds,wall_seconds}=
+		compopt -o nospace
+		;;
+	esac
+}
+
+_hakurei_operand() {
+	case $1 in
+	'' | help) _hakurei_words run exec ps show kill enter install list remove enroll doctor template version license help ;;
+	run) _hakurei_ask list --short && _filedir json ;;
+	show) _hakurei_ask ps --short && _filedir json ;;
+	kill | enter) _hakurei_ask ps --short ;;
+	install) _hakurei_ask list --profiles ;;
+	remove) _hakurei_ask list --short ;;
+	enroll) _hakurei_offer < <(compgen -u) ;;
+	esac
+}
+
+# The word at index $1 starts another command, with completions of its own.
+_hakurei_nested() {
+	local offset=0 index joined
+	# COMP_WORDS is also split at = and :, so it has other indexes than `words`.
+	for ((index = 0; index < $1; index++)); do
+		joined=
+		while ((${#joined} < ${#words[index]})); do joined+=${COMP_WORDS[offset++]}; done
+	done
+	_command_offset "$offset"
+}
+
+_hakurei() {
+	local cur prev words cword
+	_init_completion -n := || return
+
+	local command='' flags index word ended=
+	flags=" $(_hakurei_flags '') "
+	for ((index = 1; index < cword; index++)); do
+		word=${words[index]}
+		if [[ $ended ]]; then
+			break
+		elif [[ $word == -- && $command ]]; then
+			ended=yes
+		elif [[ $word == -?* ]]; then
+			[[ $flags != *" $word= "* ]] || ((++index))
+		elif [[ $command ]]; then
+			break
+		else
+			command=$word
+			flags=" $(_hakurei_flags "$command") "
+		fi
+	done
+
+	if ((index > cword)); then
+		_hakurei_value "$prev"
+	elif ((index < cword)); then
+		case $command in
+		exec) _hakurei_nested "$index" ;;
+		enter) _hakurei_nested $((index + 1)) ;;
+		run) _filedir ;;
+		esac
+	elif [[ ! $ended && $cur == --*=* ]]; then
+		prev=${cur%%=*} cur=${cur#*=}
+		_hakurei_value "$prev"
+	elif [[ ! $ended && $cur == -* ]]; then
+		# shellcheck disable=SC2086
+		_hakurei_words ${flags//=/} --help
+	elif [[ $command == exec ]]; then
+		_hakurei_nested "$index"
+	else
+		_hakurei_operand "$command"
+	fi
+}
+
+complete -F _hakurei hakurei

@@ -1,0 +1,113 @@
+#compdef hakurei
+
+# usage: _hakurei_ask TAG DESCRIPTION ARGUMENT...
+_hakurei_ask() {
+	local expl
+	local -a lines=(${(f)"$(hakurei ${@:3} 2>/dev/null)"})
+	_wanted $1 expl $2 compadd -a lines
+}
+
+_hakurei_instances() { _hakurei_ask instances instance ps --short }
+_hakurei_apps() { _hakurei_ask apps 'installed app' list --short }
+_hakurei_profiles() { _hakurei_ask profiles profile list --profiles }
+_hakurei_configs() { _files -g '*.json(-.)' }
+
+_hakurei_commands() {
+	local -a commands=(
+		'run:run an installed app or a config'
+		'exec:run a command with a config made from flags'
+		'ps:list the instances'
+		'show:describe an instance, a config or the system'
+		'kill:end an instance'
+		'enter:run a command inside an instance'
+		'install:install an app from a profile'
+		'list:list the installed apps'
+		'remove:remove an installed app'
+		'enroll:let a user run hakurei'
+		'doctor:check that this system can run hakurei'
+		'template:print a config that uses every key'
+		'version:print the version'
+		'license:print the licence'
+		'help:describe a command'
+	)
+	_describe command commands
+}
+
+_hakurei_command() {
+	local -a specs
+	local dry_run='--dry-run[print the plan, and start nothing]'
+	local log_denials='--log-denials[report what the policies refuse]'
+
+	case $words[1] in
+	run)
+		specs=(
+			$dry_run $log_denials
+			'--identifier-fd=[write the instance id to a descriptor]:descriptor: '
+			'(-)1: : _alternative apps:app:_hakurei_apps files:config:_hakurei_configs'
+			'*:argument:_files'
+		) ;;
+	exec)
+		specs=(
+			$dry_run $log_denials
+			'-a[the identity]:identity: '
+			'*-g[keep a supplementary group]:group:_groups'
+			'-u[the user name inside]:name: '
+			'-d[the home]:directory:_files -/'
+			'--id=[the application id]:id: '
+			'--wayland[give Wayland]'
+			'-X[give X11]'
+			'--dbus[give D-Bus]'
+			{--pipewire,--pulse}'[give sound]'
+			'--no-microphone[sound out, but not in]'
+			'--dbus-config=[the session bus policy]:policy:_hakurei_configs'
+			'--dbus-system=[the system bus policy]:policy:_hakurei_configs'
+			'--mpris[own the MPRIS name]'
+			'--dbus-log[log bus traffic]'
+			'--private-runtime[do not share XDG_RUNTIME_DIR within the identity]'
+			'--private-tmpdir[do not share /tmp within the identity]'
+			'--policy=[the scheduling policy]:policy:(fifo rr batch idle deadline ext)'
+			'--priority=[the scheduling priority]:priority: '
+			'--print-config[print the config, and start nothing]'
+			'*--workspace=[lend a directory]:directory:_files -/'
+			'*--workspace-ro=[lend a directory read-only]:directory:_files -/'
+			'*--protect=[keep paths in workspaces read-only]:pattern: '
+			'*--unprotect=[drop a protected pattern]:pattern: '
+			'*--hide=[hide paths in workspaces]:pattern: '
+			'*--allow-host=[allow a host through the proxy]:rule: '
+			'*--deny-host=[refuse a host]:rule: '
+			'--nat[a private network with outside access]'
+			'--no-net[no network]'
+			"--host-net[the host's network]"
+			'*--publish=[publish a port of a private network]:host\:container: '
+			'*--deny-command=[refuse to execute a command]:rule: '
+			'*--limit=[limit a resource]:limit:compadd -S= processes open_files memory file_size cpu_seconds wall_seconds'
+			'*--env=[set or pass on a variable]:variable:_parameters -g "*export*"'
+			'(-)1:command:_command_names -e'
+			'*::argument:_normal'
+		) ;;
+	ps) specs=('--short[only the ids]') ;;
+	show)
+		specs=(
+			'--short[leave the long lists out]'
+			'--no-store[check a config alone]'
+			'1: : _alternative instances:instance:_hakurei_instances files:config:_hakurei_configs'
+		) ;;
+	kill) specs=('1: :_hakurei_instances') ;;
+	enter) specs=('(-)1: :_hakurei_instances' '*:::command:_normal') ;;
+	install) specs=('1: :_hakurei_profiles') ;;
+	list) specs=('--short[only the names]' '--profiles[the profiles that can be installed]') ;;
+	remove) specs=('--purge[delete its home too]' '1: :_hakurei_apps') ;;
+	enroll) specs=('1:user:_users') ;;
+	help) specs=('1: :_hakurei_commands') ;;
+	esac
+	_arguments -S '(- *)'{-h,--help}'[describe this command]' $specs
+}
+
+_arguments \
+	'-v[say what is done]' \
+	'--json[print JSON]' \
+	'--insecure[allow direct_wayland]' \
+	'(- *)--version[print the version]' \
+	'(- *)'{-h,--help}'[describe the commands]' \
+	'(-)1: :_hakurei_commands' \
+	'*::argument:_hakurei_command'

@@ -1,0 +1,109 @@
+"""The installed completions, in the real shells."""
+
+import re
+
+import interface
+import lab
+import pexpect
+import pytest
+
+# Each prints what it offers, one a line between @ signs, and then END.
+BASH = r"""
+. /usr/share/bash-completion/bash_completion
+_comp_load hakurei
+report() { _hakurei "$@"; printf '\n@%s@' "${COMPREPLY[@]}"; printf '\nEN%s\n' D; COMPREPLY=(); }
+complete -F report hakurei
+"""
+ZSH = r"""
+autoload -U compinit && compinit -D -u
+compadd() {
+    [[ ${@[1,(i)(-|--)]} == *-(O|A|D)\ * ]] && { builtin compadd "$@"; return }
+    local -a found; builtin compadd -O found "$@"; printf '\n@%s@' $found; (( $#found ))
+}
+report() { _main_complete; printf '\nEN%s\n' D }
+zle -C report complete-word report; bindkey '^I' report
+"""
+
+
+def typed(command, setup, home):
+    script = home / "setup"
+    script.write_text(setup + "printf 'REA%s\\n' DY")
+    options = lab.as_user(env={"TERM": "dumb"})
+    shell = pexpect.spawn("runuser", ["-u", "alice", "--", *command], cwd=home, env=options["env"], encoding="utf-8")
+    shell.sendline(f". {script}")
+    shell.expect("READY")
+
+    def complete(line):
+        shell.send(f"\x15{line}\t")
+        shell.expect("END")
+        return re.findall(r"^@(.+)@", shell.before, re.MULTILINE)
+
+    return shell, complete
+
+
+def in_fish(line, home):
+    output = lab.output("fish", "--command", "complete --do-complete $argv", "--", line, cwd=home)
+    return [offer.split("\t")[0] for offer in output.splitlines()]
+
+
+@pytest.fixture(params=["bash", "zsh", "fish"])
+def offers(request, private):
+    """What the shell offers at the end of a line, with no trailing / or =."""
+    shell = None
+    if request.param == "bash":
+        shell, complete = typed(["bash", "--norc"], BASH, private)
+    elif request.param == "zsh":
+        shell, complete = typed(["zsh", "-f"], ZSH, private)
+    else:
+        complete = lambda line: in_fish(line, private)  # noqa: E731
+    yield lambda line: {offer.rstrip("/=").split("=")[-1] for offer in complete(f"hakurei {line}")}
+    if shell:
+        shell.close(force=True)
+
+
+def test_every_command_and_flag_is_offered_and_no_other(offers):
+    commands = interface.commands()
+    assert offers("") == offers("-v help ") == set(commands) - {""}
+    for name, flags in commands.items():
+        assert offers(f"{name} -") - {"-h", "--help"} == flags, name
+
+
+def test_values_of_flags(offers, private):
+    (private / "project").mkdir()
+    (private / "program.json").touch()
+    assert offers("exec --policy f") == offers("exec --policy=f") == {"fifo"}
+    assert offers("exec -a 1 --workspace pro") == {"project"}
+    assert offers("exec --limit wa") == {"wall_seconds"}
+    assert "program.json" in offers("show pro")
+
+
+def test_exec_completes_its_command_as_the_shell_would(offers):
+    assert "sha256sum" in offers("exec -a 1 --id=a.b sha256s")
+    assert "sha256sum" in offers("exec -- sha256s")
+    assert "--wayland" in offers("exec -a 1 --wa")
+    assert "--wayland" not in offers("exec -a 1 ls --w")
+    assert "--recursive" in offers("exec -a 1 --id=a.b ls --rec")
+
+
+def test_instances(offers):
+    assert offers("kill ") == set()
+    process = lab.start_launch(lab.config("cat"))
+    instance = lab.eventually(lambda: lab.output("hakurei", "ps", "--short").strip())
+    assert offers("kill ") == offers("-v enter ") == {instance}
+    assert instance in offers("show --short ")
+    assert "sha256sum" in offers(f"enter {instance} sha256s")
+    process.communicate()
+
+
+def test_profiles_and_installed_apps(offers):
+    profiles = set(lab.output("hakurei", "list", "--profiles").split())
+    assert "firefox" in profiles
+    assert offers("install ") == profiles
+
+    lab.output("hakurei", "enroll", "alice", user="root")
+    lab.output("hakurei", "install", "terminal")
+    try:
+        assert offers("remove --purge ") == offers("run ter") == {"terminal"}
+    finally:
+        lab.output("hakurei", "remove", "--purge", "terminal")
+    assert offers("remove --purge ") == set()
