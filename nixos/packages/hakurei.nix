@@ -19,6 +19,7 @@
   wayland-protocols,
   xdg-dbus-proxy,
   libxcb ? xorg.libxcb,
+  libxau ? xorg.libXau,
   xorg ? null,
 
   hsuPath ? "/run/wrappers/bin/hsu",
@@ -63,6 +64,7 @@ stdenv.mkDerivation {
     http-parser
     jansson
     libseccomp
+    libxau
     libxcb
     pipewire
     wayland

@@ -1,7 +1,9 @@
 """What the installed hakurei says that it accepts, for the tests that keep the manuals and completions whole."""
 
 import functools
+import json
 import re
+from pathlib import Path
 
 import lab
 
@@ -22,4 +24,21 @@ def commands():
         for name, page in pages.items()
     }
     assert {"-a", "--wayland"} <= found["exec"] and "--json" in found[""]
+    return found
+
+
+@functools.cache
+def schema():
+    return json.loads(Path("/usr/local/share/hakurei/config.schema.json").read_text())
+
+
+def schema_keys():
+    """Every key that the schema names, at any depth."""
+    found = set()
+
+    def collect(node):
+        found.update(node.get("properties", ()))
+        return node
+
+    json.loads(json.dumps(schema()), object_hook=collect)
     return found

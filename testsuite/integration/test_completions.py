@@ -17,10 +17,11 @@ complete -F report hakurei
 ZSH = r"""
 autoload -U compinit && compinit -D -u
 compadd() {
-    [[ ${@[1,(i)(-|--)]} == *-(O|A|D)\ * ]] && { builtin compadd "$@"; return }
-    local -a found; builtin compadd -O found "$@"; printf '\n@%s@' $found; (( $#found ))
+    local -a found
+    [[ ${@[1,(i)(-|--)]} == *-(O|A|D)\ * ]] || { builtin compadd -O found "$@"; printf '\n@%s@' $found }
+    builtin compadd "$@"
 }
-report() { _main_complete; printf '\nEN%s\n' D }
+report() { _main_complete; compstate[insert]= compstate[list]=; printf '\nEN%s\n' D }
 zle -C report complete-word report; bindkey '^I' report
 """
 
@@ -29,7 +30,7 @@ def typed(command, setup, home):
     script = home / "setup"
     script.write_text(setup + "printf 'REA%s\\n' DY")
     options = lab.as_user(env={"TERM": "dumb"})
-    shell = pexpect.spawn("runuser", ["-u", "alice", "--", *command], cwd=home, env=options["env"], encoding="utf-8")
+    shell = pexpect.spawn("/usr/sbin/runuser", ["-u", "alice", "--", *command], cwd=home, env=options["env"], encoding="utf-8")
     shell.sendline(f". {script}")
     shell.expect("READY")
 
@@ -42,7 +43,8 @@ def typed(command, setup, home):
 
 
 def in_fish(line, home):
-    output = lab.output("fish", "--command", "complete --do-complete $argv", "--", line, cwd=home)
+    session = {"XDG_DATA_DIRS": "/usr/local/share:/usr/share"}
+    output = lab.output("fish", "--command", "complete --do-complete $argv", "--", line, cwd=home, env=session)
     return [offer.split("\t")[0] for offer in output.splitlines()]
 
 

@@ -1,0 +1,342 @@
+hakurei-config(5)
+
+# NAME
+
+hakurei-config - what an application of hakurei may see and do
+
+# DESCRIPTION
+
+A config is one JSON object. *null* anywhere means "not given". Booleans default
+to false. Paths are absolute, and doubled or trailing slashes make no
+difference.
+
+An unknown or repeated key is an error, since a misspelt key would change the
+sandbox unnoticed. So are comments and trailing commas. A config has at most
+4 MiB, 10,000 filesystem entries and 64 levels of nesting.
+
+*hakurei show --no-store* checks a config, and *hakurei template* prints one
+with every key.
+
+# TOP LEVEL
+
+*id*
+	The reverse-DNS application id, which the compositor, PipeWire and the
+	portals are told.
+
+*identity*
+	From 0 (the default) to 9999. It decides the uid: see *hsurc*(5).
+
+*groups*
+	Names of the caller's supplementary groups that the application keeps.
+
+*enablements*
+	Its paths to the desktop: see *ENABLEMENTS*.
+
+*session_bus*, *system_bus*
+	See *BUS POLICIES*. They are unused without the *dbus* enablement.
+
+*direct_wayland*
+	Bind the compositor's own socket, with no security context. The application
+	can then capture the screen and forge input. It needs *--insecure*.
+
+*sched_policy*
+	The program's scheduling policy: "fifo", "rr", "batch", "idle", "deadline"
+	or "ext". Empty or absent inherits it. If the kernel refuses, the launch
+	fails.
+
+*sched_priority*
+	From 1 to 99, for "fifo" and "rr". 0 or absent is the policy's lowest.
+
+*extra_perms*
+	A list of ACL entries for the application's uid on the host. Each has a
+	*path*, and the booleans *r*, *w* and *x*. *ensure* makes the directory
+	first. An entry is revoked with the last instance that needs it.
+
+*container*
+	Required: see *CONTAINER*.
+
+# ENABLEMENTS
+
+An enablement whose server is missing fails the launch.
+
+*wayland*
+	A socket with a security context, on which the compositor withholds its
+	privileged protocols. The compositor must have security-context-v1.
+
+*x11*
+	The X server. X11 isolates nothing between its clients.
+
+*dbus*
+	The buses, through *xdg-dbus-proxy*(1).
+
+*pipewire*, *pulse*
+	Sound, through a PulseAudio server of the application's own. It cannot load
+	modules or change devices. The two mean the same.
+
+*microphone*
+	Whether it may record, from monitors too. Absent, this follows *pipewire*.
+
+# BUS POLICIES
+
+With no *system_bus* there is no system bus. With no *session_bus*, the policy
+filters, talks to the bus, the notification server and the desktop and document
+portals, and owns the names at and below *id*.
+
+*filter*
+	Apply the rules below. *Without it the whole bus is open.*
+
+*see*, *talk*, *own*
+	Lists of names that the application may see, also call, or also own. A name
+	that ends in ".\*" covers those below it too.
+
+*call*, *broadcast*
+	Objects from a name to a rule for its method calls or signals, such as
+	"org.example.Interface.\*@/path/\*". See *xdg-dbus-proxy*(1).
+
+*log*
+	Log the traffic.
+
+# CONTAINER
+
+## The program
+
+*path*
+	Required. The program, inside.
+
+*args*
+	Its whole argv, the name included. Empty or absent is *path* alone.
+
+*home*
+	Required. $HOME.
+
+*cwd*
+	The working directory. The default is *home*.
+
+*shell*
+	Required. $SHELL, and the shell in /etc/passwd.
+
+*username*
+	A letter, then letters, digits, "\_" or "-", and an optional last "$". The
+	default is chronos.
+
+*hostname*
+	The default is the host's.
+
+*env*
+	An object of strings. Besides these the program gets HOME, SHELL, USER,
+	TERM, XDG_RUNTIME_DIR, XDG_SESSION_CLASS, XDG_SESSION_TYPE, and the
+	variables of its enablements and network.
+
+*wait_delay*
+	How many nanoseconds a cancelled program has to end, and other processes
+	have once the program has ended. 0 or absent is 5 s, a negative number is
+	none, and the most is 30 s.
+
+## What it shares
+
+*filesystem*
+	See *FILESYSTEM*.
+
+*share_runtime*, *share_tmpdir*
+	One XDG_RUNTIME_DIR, or one /tmp, for all instances of the identity.
+
+*device*
+	The host's whole /dev, in place of a minimal one.
+
+*map_real_uid*
+	Appear inside with the caller's uid and gid, and not 65534. Outside, the uid
+	is still the application's.
+
+*host_net*
+	The host's network.
+
+*network*
+	See *NETWORK*. It excludes *host_net*. With neither there is only loopback.
+
+*host_abstract*
+	Allow abstract Unix sockets that were made outside. Before Linux 6.12 they
+	cannot be denied, so there *host_net* needs this key.
+
+## System calls
+
+The kernel log, keyrings, quotas, accounting, NUMA policy and socket families
+other than Unix, IP and netlink are always denied. These keys allow more:
+
+*userns*
+	Namespaces and mounts, which browsers' own sandboxes need, and chown.
+
+*devel*
+	ptrace, perf_event_open and personality.
+
+*multiarch*
+	32-bit programs, under the same rules.
+
+*tty*
+	Keep the caller's controlling terminal. Otherwise the program gets a new
+	session.
+
+*seccomp_compat*
+	Clocks, modules, reboot, swap, bpf, userfaultfd, io_uring and chown, as far
+	as the kernel allows them. *With tty, also typing into the caller's terminal*
+	(TIOCSTI), which is a way out.
+
+## Commands and limits
+
+*deny_commands*
+	A list such as ["curl", "git push"]: a program's name or absolute path, and
+	optional leading arguments. Such an exec fails with EACCES, at any depth.
+	This guards against accidents, and not against a determined program.
+
+*limits*
+	An object with the keys below. 0 or absent is no limit.
+
+*processes*, *wall_seconds*
+	For the whole container. Running out of time cancels the instance.
+
+*open_files*, *memory*, *file_size*, *cpu_seconds*
+	For each process. Sizes are in bytes.
+
+# FILESYSTEM
+
+The container starts with a read-only root that holds /proc, /dev, /tmp,
+/run/user, /etc/passwd, /etc/group and the enablements' sockets. The entries are
+applied to it in order, and missing parents are made. Each entry has a *type*.
+
+The application reaches a source with the rights of its own uid, except in a
+workspace. Where a bind would expose the caller's runtime directory, the share
+path, or the directory of nscd or the system bus, an empty one hides it.
+
+## bind
+
+A host path with every mount below it, always nosuid.
+
+*src*, *dst*
+	The path outside (required), and inside (by default the same).
+
+*write*
+	Otherwise it is read-only throughout.
+
+*dev*
+	Device nodes work. This implies *write*.
+
+*optional*
+	Skip the entry if *src* is missing.
+
+*ensure*
+	Make the directory *src* first, with mode 0700, as the application's uid.
+	This excludes *optional*.
+
+*special*
+	With *dst* "/": bind each top-level entry of *src* but proc, dev, tmp, mnt
+	and etc, before everything else. With *dst* "/etc": link each entry of *src*
+	but passwd and group into /etc, read-only.
+
+## ephemeral
+
+An empty tmpfs.
+
+*dst*, *write*
+	Its path (required), and whether it is writable.
+
+*size*
+	In bytes.
+
+*perm*
+	Its mode: an octal string such as "0755" (the default), or a decimal number.
+
+## overlay
+
+*dst*, *lower*
+	Both required: its path, and a list of host directories, top first.
+
+*upper*, *work*
+	With both, it is writable, and the writes are kept in *upper*.
+
+*write*
+	With neither, it is writable, and the writes are thrown away. A read-only
+	overlay needs two lowers.
+
+## link
+
+*dst*, *linkname*
+	Both required: a symlink, and its target.
+
+*dereference*
+	Point at what the host's symlink *linkname* points at.
+
+## workspace
+
+A directory or a file, lent with the caller's rights. Inside, its files belong
+to the application. Outside, what it writes belongs to the caller. Setuid bits
+and device nodes do not work.
+
+*src*, *dst*, *write*
+	As for a bind.
+
+*protect*
+	Patterns of paths that can be read, but not made, changed, removed or
+	replaced. The default covers git's hooks and config, shells' startup files
+	and editors' project settings. A given list replaces it.
+
+*hide*
+	Patterns of paths that cannot be read either, such as ".env" or "\*.pem".
+
+A pattern is a relative path with shell wildcards, and matches at any depth.
+"./" anchors it at the top, and "\*\*" stands for any number of directories.
+"!_directory_" lifts the patterns before it below that directory.
+
+# NETWORK
+
+Its *type* is one of these.
+
+## proxy
+
+The only way out is a proxy on the container's loopback, for HTTP, CONNECT and
+SOCKS5. HTTP_PROXY, HTTPS_PROXY, ALL_PROXY and NO_PROXY point programs at it.
+
+*allow*, *deny*
+	Lists of rules: a name, "\*._name_" for its subdomains only, or an address,
+	each with an optional ":_port_". An IPv6 address needs brackets to take a
+	port. Deny wins, and what is not allowed is refused. So is a name that
+	resolves to a loopback, private or link-local address, unless that address
+	is allowed too.
+
+## nat
+
+A private network with outside access and DNS, through *pasta*(1). The host's
+loopback is out of reach.
+
+*publish*
+	A list of "_host_:_container_" ports that listen on the host's loopback.
+
+# EXAMPLE
+
+A shell with no network, that can read /usr and write only to its own memory:
+
+```
+{
+  "identity": 1,
+  "container": {
+    "path": "/usr/bin/sh",
+    "shell": "/usr/bin/sh",
+    "home": "/home/app",
+    "tty": true,
+    "filesystem": [
+      {"type": "bind", "src": "/usr"},
+      {"type": "link", "dst": "/lib", "linkname": "usr/lib"},
+      {"type": "link", "dst": "/lib64", "linkname": "usr/lib64"},
+      {"type": "ephemeral", "dst": "/home/app", "write": true}
+    ]
+  }
+}
+```
+
+# FILES
+
+_/usr/share/hakurei/config.schema.json_
+	A JSON Schema for editors. It is below /usr/local after an installation from
+	source.
+
+# SEE ALSO
+
+*hakurei*(1), *hsurc*(5)

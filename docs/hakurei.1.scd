@@ -1,0 +1,294 @@
+hakurei(1)
+
+# NAME
+
+hakurei - run an application under a uid of its own, in a container
+
+# SYNOPSIS
+
+*hakurei* [*-v*] [*--json*] [*--insecure*] _command_ [_flag_...] [_operand_...]
+
+# DESCRIPTION
+
+Each application has an _identity_, from 0 to 9999, and runs with the uid that
+*hsurc*(5) gives that identity of its user. Identity 0 is for ad-hoc use. The
+application also runs in a container: new namespaces, a filesystem that its
+config describes, and a system call filter. One run of it is an _instance_.
+
+A flag's value follows it, as the next argument or after *=*. Flags end at the
+first operand or at *--*. Every command takes *-h* and *--help*. A launch that
+goes well prints nothing of its own.
+
+# OPTIONS
+
+*-v*
+	Say what is done, and what the policies refuse.
+
+*--json*
+	Make *ps*, *show* and *list* print JSON.
+
+*--insecure*
+	Allow a config with *direct_wayland*.
+
+*--version*
+	The same as *version*.
+
+# COMMANDS
+
+## run [_flag_...] _config_ [_arg_...]
+
+Runs _config_: the name of an installed app, the path of a file in the format of
+*hakurei-config*(5), *-* for standard input, or the number of an inherited
+descriptor. Each _arg_ is appended to the program's arguments.
+
+*--identifier-fd* _n_
+	Write the 16 bytes of the instance id to descriptor _n_ and close it, before
+	the program starts.
+
+*--dry-run*
+	Print the plan, and start nothing.
+
+*--log-denials*
+	Report what workspaces, the network policy and command rules refuse.
+
+## exec [_flag_...] [_program_ [_arg_...]]
+
+Runs _program_, looked up in PATH, or else $SHELL, with a config made from the
+flags. That config is permissive: the host's root, with whatever the
+application's uid may do there; the host's network; the terminal; and one /tmp
+and runtime directory for the identity.
+
+With a workspace the defaults are strict instead. The host's root is read-only.
+/home, /root, /media, /var/tmp and /run are hidden. /tmp, the runtime directory
+and the home are private and thrown away. There is no network, and
+HAKUREI_SANDBOX is 1. The program starts in the current directory if that lies
+in a workspace, and otherwise in the first one.
+
+*-a* _identity_
+	The identity. The default is 0.
+
+*-g* _group_
+	Keep one of your supplementary groups. Repeatable.
+
+*-u* _name_
+	The user name inside. The default is chronos.
+
+*-d* _directory_
+	The home. The default, *os*, is that of the uid's account, or else an empty
+	private directory.
+
+*--id* _id_
+	The reverse-DNS application id.
+
+*--env* _name_[=_value_]
+	Set a variable, or pass on yours. Repeatable.
+
+*--policy* _name_, *--priority* _n_
+	The scheduling policy and priority. The default is to inherit them.
+
+*--private-runtime*, *--private-tmpdir*
+	Do not share XDG_RUNTIME_DIR, or /tmp, within the identity.
+
+*--wayland*, *-X*, *--dbus*, *--pipewire*, *--pulse*
+	Give Wayland, X11, D-Bus or sound. The last two mean the same.
+
+*--no-microphone*
+	Sound out, but not in.
+
+*--dbus-config* _file_, *--dbus-system* _file_
+	The policies of the session and system bus, as JSON. The defaults are
+	*builtin*, the default policy, and *nil*, no system bus.
+
+*--mpris*
+	Let the default policy own org.mpris.MediaPlayer2._id_.
+
+*--dbus-log*
+	Log bus traffic.
+
+*--workspace* _directory_, *--workspace-ro* _directory_
+	Lend a directory with your own rights, writable or read-only, at the same
+	path. Repeatable.
+
+*--protect* _pattern_, *--unprotect* _pattern_
+	Add to the paths that stay read-only in workspaces, or take from them.
+	Repeatable.
+
+*--hide* _pattern_
+	Make paths in workspaces unreadable. Repeatable.
+
+*--allow-host* _rule_, *--deny-host* _rule_
+	Make a filtering proxy the only way out, and allow or refuse a host.
+	Repeatable.
+
+*--nat*, *--no-net*, *--host-net*
+	A private network with outside access, loopback alone, or the host's
+	network.
+
+*--publish* _host_:_container_
+	Publish a port of the private network on the host's loopback. Repeatable.
+
+*--deny-command* _rule_
+	Refuse to execute a program, or a program with these leading arguments.
+	Repeatable.
+
+*--limit* _name_=_value_
+	Set one of the config's *limits*. Repeatable.
+
+*--dry-run*, *--log-denials*
+	As for *run*.
+
+*--print-config*
+	Print the config as JSON that *run* accepts, and start nothing.
+
+## ps [--short]
+
+Lists your instances, oldest first. *--short* prints only their short ids. The
+JSON form has each instance's config, beside *instance*, *pid*, *shim_pid* and
+*time*.
+
+## show [_flag_...] [_instance_ | _config_]
+
+Describes an instance or a config, and warns of what weakens its sandbox. With
+no operand it describes the system. Here and below, an _instance_ is a full or
+short id, or a unique prefix of either.
+
+*--short*
+	Leave the long lists out.
+
+*--no-store*
+	Check a config alone. This needs no enrolment or session, and looks at no
+	path that the config names.
+
+## kill _instance_
+
+Cancels an instance, as SIGTERM to its *hakurei* does.
+
+## enter _instance_ [_program_ [_arg_...]]
+
+Runs _program_, or else the config's shell, inside an instance, confined as that
+instance's program is.
+
+## install _name_
+
+Installs the app of profile _name_, which is one of your own or a shipped one.
+The app gets a free identity, a persistent home that only that identity can
+read, a launcher and a menu entry. A file that is given to the launcher is lent
+to that instance alone.
+
+## list [_flag_...]
+
+Lists the installed apps, with their identities and what each may reach.
+
+*--short*
+	Only their names.
+
+*--profiles*
+	The names of the profiles that can be installed.
+
+## remove [--purge] _name_
+
+Removes an installed app's launcher and menu entry. Its home stays, and keeps
+its identity taken, unless *--purge* is given.
+
+## enroll _user_
+
+As root: adds _user_ to *hsurc*(5), with the next userid whose uids are free,
+and makes the user's directory of homes. Running it again changes nothing.
+
+## doctor
+
+Checks that this system can run applications, and says how to fix each failure.
+
+## template
+
+Prints a valid config that uses every key.
+
+## version
+
+Prints the version.
+
+## license
+
+Prints the licence.
+
+## help [_command_]
+
+Describes the commands, or one of them.
+
+# SIGNALS
+
+SIGINT, SIGTERM or SIGHUP cancels the instance: the program gets SIGINT, and
+everything is killed if it is still there after the config's *wait_delay*. With
+*tty*, Ctrl-C belongs to the program, as it would outside. If *hakurei* is
+killed, the container dies too, and the next command revokes what it was
+granted.
+
+# EXIT STATUS
+
+That of the program, or 128 + _n_ if signal _n_ ended it. Otherwise:
+
+*1*
+	*hakurei* could not start the program, or was used wrongly.
+
+*2*
+	Cancelled before the program started.
+
+*3*
+	The shim lost its manager.
+
+*254*
+	Cancelled, and killed when *wait_delay* ran out.
+
+# ENVIRONMENT
+
+The program inherits only TERM, and under *exec* PATH; with a workspace, the
+locale too. *hakurei* itself reads:
+
+*TMPDIR*
+	Where the share path is. The default is /tmp.
+
+*XDG_RUNTIME_DIR*, *WAYLAND_DISPLAY*, *DISPLAY*, *DBUS_SESSION_BUS_ADDRESS*
+	Where the desktop's servers are.
+
+*XDG_CONFIG_HOME*, *XDG_DATA_HOME*
+	Where your profiles and installed apps are.
+
+# FILES
+
+_/etc/hsurc_
+	Who may run *hakurei*.
+
+_$TMPDIR/hakurei.USERID_
+	The share path: the records of instances, and each identity's shared /tmp
+	and runtime directory.
+
+_/var/tmp/hakurei.USERID_
+	The records of what instances were granted.
+
+_/var/lib/hakurei_
+	The homes of installed apps.
+
+_$XDG_CONFIG_HOME/hakurei_
+	Your own profiles.
+
+# EXAMPLES
+
+A shell under identity 1:
+
+	hakurei exec -a 1
+
+A build that may change one directory and reach one host:
+
+	hakurei exec --workspace . --allow-host registry.example.org -- npm ci
+
+A browser in the menu:
+
+	hakurei install firefox
+
+A config to start from:
+
+	hakurei exec --wayland --print-config foot >foot.json
+
+# SEE ALSO
+
+*hakurei-config*(5), *hsurc*(5), *hsu*(8), *sharefs*(8)

@@ -1,0 +1,44 @@
+hsu(8)
+
+# NAME
+
+hsu - switch to the uid of a hakurei application
+
+# SYNOPSIS
+
+*hsu*
+
+# DESCRIPTION
+
+*hsu* is the only part of *hakurei*(1) that runs as root. It is setuid,
+statically linked, and serves only the callers that *hsurc*(5) lists.
+
+Run bare, it prints the caller's userid, with no newline.
+
+*hakurei* gives it an identity and a list of groups. It then sets its groups,
+gid and uid to the application's, checks that they took effect, sets
+no_new_privs, and executes the shim with an empty environment. The shim's path
+is fixed when *hsu* is built. Everything else, the container included, is set up
+without privilege.
+
+Each group must be one of the caller's own supplementary groups, and neither 0
+nor the caller's primary group. Resource limits pass through unchanged.
+
+# EXIT STATUS
+
+1 if the caller is not listed, _/etc/hsurc_ is unsafe or malformed, the request
+is invalid, or *hsu* is not running setuid root. Otherwise 0, or the shim's.
+
+# FILES
+
+_/etc/hsurc_
+	The callers and their userids.
+
+# NOTES
+
+The setuid bit has no effect on a filesystem that is mounted nosuid, or in a
+process with no_new_privs, such as one inside a container of *hakurei*.
+
+# SEE ALSO
+
+*hakurei*(1), *hsurc*(5)
