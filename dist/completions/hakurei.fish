@@ -31,9 +31,10 @@ function __hakurei_past
 end
 
 # Completes the command that starts at this word of __hakurei_words.
-function __hakurei_nested
-    set -l words (string escape -- (__hakurei_words)[$argv[1]..])
-    complete --do-complete (string join ' ' -- $words (commandline --current-token --cut-at-cursor)'')
+function __hakurei_nested -a first
+    set -l words (__hakurei_words | string escape)
+    set -l current (commandline --current-token --cut-at-cursor)
+    complete --do-complete="$words[$first..] $current"
 end
 
 # usage: __hakurei_flag COMMANDS FLAG DESCRIPTION [OPTION OF complete...]

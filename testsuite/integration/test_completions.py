@@ -44,8 +44,9 @@ def typed(command, setup, home):
 
 def in_fish(line, home):
     session = {"XDG_DATA_DIRS": "/usr/local/share:/usr/share"}
-    output = lab.output("fish", "--command", "complete --do-complete $argv", "--", line, cwd=home, env=session)
-    return [offer.split("\t")[0] for offer in output.splitlines()]
+    result = lab.run("fish", "--command", "complete --do-complete $argv", "--", line, cwd=home, env=session)
+    assert result.stderr == ""
+    return [offer.split("\t")[0] for offer in result.stdout.splitlines()]
 
 
 @pytest.fixture(params=["bash", "zsh", "fish"])
