@@ -1,6 +1,5 @@
 /* D-Bus: both buses, through one container that holds the relay (relay/) and xdg-dbus-proxy. */
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -15,6 +14,7 @@
 #include "hakurei/desktop/relay/relay.h"
 #include "hakurei/launch/children.h"
 
+#define SETUP_FD 3
 #define PROXY_NAME "the D-Bus proxy"
 #define SYSTEM_SOCKET "/run/dbus/system_bus_socket"
 
@@ -49,15 +49,18 @@ bool bus_plan(struct plan *plan) {
 	struct bus *session = &plan->desktop->buses[SESSION_BUS], *system = &plan->desktop->buses[SYSTEM_BUS];
 	*session = (struct bus){"session", config->session_bus ?: bus_policy_default(config->id, false)};
 	*system = (struct bus){"system", config->system_bus};
-	return plan_bus(plan, session, "DBUS_SESSION_BUS_ADDRESS", "bus", path_join(plan->runtime_dir, "bus")) &&
-	       (!system->policy ||
-	        plan_bus(plan, system, "DBUS_SYSTEM_BUS_ADDRESS", SYSTEM_SOCKET, SYSTEM_SOCKET));
+	if (!plan_bus(plan, session, "DBUS_SESSION_BUS_ADDRESS", "bus", path_join(plan->runtime_dir, "bus")) ||
+	    (system->policy && !plan_bus(plan, system, "DBUS_SYSTEM_BUS_ADDRESS", SYSTEM_SOCKET, SYSTEM_SOCKET)))
+		return false;
+	portal_plan(plan);
+	return true;
 }
 
 static struct container_plan plan_proxy(const struct plan *plan,
                                         const struct server *const servers[BUS_COUNT]) {
 	struct container_plan proxy = {0};
 	plan_helper(&proxy, LIBEXEC_DIR "/hakurei-relay", plan->host->uid, plan->host->gid);
+	portal_identify(plan, &proxy);
 	strings_add(&proxy.args, servers[SYSTEM_BUS] ? "2" : "1");
 	strings_add(&proxy.args, XDG_DBUS_PROXY_PATH);
 	strings_add(&proxy.args, arena_printf("--fd=%d", RELAY_READY_FD));
@@ -89,12 +92,11 @@ void bus_print(const struct plan *plan, FILE *out) {
 
 /* The proxy connects only for a client, so without this a dead bus would go unnoticed until then. */
 static bool check_bus(const void *title) {
-	const int connection = 3;
 	char line[RELAY_LINE_MAX] = "";
 	size_t size = 1 + relay_claim(line + 1, "AUTH EXTERNAL", getuid());
-	if (send(connection, line, size, MSG_NOSIGNAL) != (ssize_t)size)
+	if (send(SETUP_FD, line, size, MSG_NOSIGNAL) != (ssize_t)size)
 		return fail("%s closed the connection", (const char *)title);
-	ssize_t got = TEMP_FAILURE_RETRY(recv(connection, line, strlen("OK "), MSG_WAITALL));
+	ssize_t got = TEMP_FAILURE_RETRY(recv(SETUP_FD, line, strlen("OK "), MSG_WAITALL));
 	if (got <= 0)
 		return fail("%s closed the connection", (const char *)title);
 	return starts_with(line, "OK ") || fail("%s refuses uid %u", (const char *)title, getuid());
@@ -114,6 +116,27 @@ static const struct server *reach(const struct bus *bus, int *connection) {
 	return NULL;
 }
 
+/* The proxy's first byte comes with its pid, which the manager has no other way to learn. */
+static bool await_proxy(const void *plan) {
+	char byte;
+	union {
+		struct cmsghdr header;
+		char space[CMSG_SPACE(sizeof(struct ucred))];
+	} control = {0};
+	struct msghdr message = {
+	    .msg_iov = &(struct iovec){&byte, 1},
+	    .msg_iovlen = 1,
+	    .msg_control = &control,
+	    .msg_controllen = sizeof(control),
+	};
+	if (TEMP_FAILURE_RETRY(recvmsg(SETUP_FD, &message, 0)) != 1 ||
+	    control.header.cmsg_type != SCM_CREDENTIALS)
+		return fail(PROXY_NAME " ended before it was ready");
+	struct ucred sender;
+	memcpy(&sender, CMSG_DATA(&control.header), sizeof(sender));
+	return portal_record(plan, sender.pid);
+}
+
 static bool start_proxy(const struct plan *plan, const struct server *const servers[BUS_COUNT]) {
 	const struct bus *buses = plan->desktop->buses;
 	AUTO_CLOSE int session = desktop_listen(plan, buses[SESSION_BUS].label);
@@ -121,20 +144,19 @@ static bool start_proxy(const struct plan *plan, const struct server *const serv
 	if (session < 0 || (servers[SYSTEM_BUS] && (system = desktop_listen(plan, buses[SYSTEM_BUS].label)) < 0))
 		return false;
 
-	/* The proxy writes a byte once it is ready, and ends when the pipe has no reader left. */
-	int ends[2];
-	if (pipe2(ends, O_CLOEXEC) != 0)
-		return fail("cannot make a pipe for " PROXY_NAME ": %s", cause());
+	/* The proxy writes a byte once it is ready, and ends when the other end closes. */
+	int ends[2], on = 1;
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+		return fail("cannot make a socket for " PROXY_NAME ": %s", cause());
 	AUTO_CLOSE int ready = ends[1];
-	children_await(PROXY_NAME, ends[0]);
-	int kept = fcntl(ends[0], F_DUPFD_CLOEXEC, 0);
-	if (kept < 0)
-		return fail("cannot make a pipe for " PROXY_NAME ": %s", cause());
-	children_keep(kept);
+	children_keep(ends[0]);
+	if (setsockopt(ends[0], SOL_SOCKET, SO_PASSCRED, &on, sizeof(on)) != 0)
+		return fail("cannot make a socket for " PROXY_NAME ": %s", cause());
 
 	struct container_plan proxy = plan_proxy(plan, servers);
 	int fds[] = {ready, session, system};
-	return children_container(PROXY_NAME, &proxy, fds, system < 0 ? 2 : 3);
+	return children_container(PROXY_NAME, &proxy, fds, system < 0 ? 2 : 3) &&
+	       children_setup(PROXY_NAME, await_proxy, plan, ends, 1);
 }
 
 static bool start_check(const struct server *server, int connection) {

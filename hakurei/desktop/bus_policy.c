@@ -6,7 +6,6 @@
 #include "hakurei/desktop/parts.h"
 
 #define NAME_LENGTH_MAX 255
-#define WORD "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_0123456789"
 
 /* Two or more elements between dots, none starting with a digit. The last may be a star. */
 static bool is_dotted(const char *text, const char *alphabet) {
@@ -27,7 +26,7 @@ static bool is_object_path(const char *path) {
 	if (strcmp(path, "/") == 0)
 		return true;
 	while (*path == '/' && strcmp(path, "/*") != 0) {
-		size_t length = strspn(++path, WORD);
+		size_t length = strspn(++path, BUS_WORD);
 		if (length == 0)
 			return false;
 		if (*(path += length) == '\0')
@@ -37,7 +36,7 @@ static bool is_object_path(const char *path) {
 }
 
 const char *bus_name_check(const char *name) {
-	return *name != '-' && is_dotted(name, WORD "-")
+	return *name != '-' && is_dotted(name, BUS_WORD "-")
 	           ? NULL
 	           : "expected a bus name such as org.example.App, with an optional .* at its end";
 }
@@ -46,7 +45,7 @@ const char *bus_rule_check(const char *rule) {
 	const char *at = strchrnul(rule, '@');
 	const char *method = arena_strndup(rule, (size_t)(at - rule));
 	bool any_method = strcmp(method, "*") == 0 || (!*method && *at);
-	return (any_method || is_dotted(method, WORD)) && (!*at || is_object_path(at + 1))
+	return (any_method || is_dotted(method, BUS_WORD)) && (!*at || is_object_path(at + 1))
 	           ? NULL
 	           : "expected a rule such as *, org.example.Interface.Method or org.example.Interface.*@/path/*";
 }
@@ -64,12 +63,34 @@ struct bus_policy *bus_policy_default(const char *id, bool mpris) {
 	policy->filter = true;
 	strings_add(&policy->talk, "org.freedesktop.DBus");
 	strings_add(&policy->talk, "org.freedesktop.Notifications");
+	/* Not all of org.freedesktop.portal.*: Flatpak's own starts programs outside the container. */
+	strings_add(&policy->talk, PORTAL_NAME);
+	strings_add(&policy->talk, "org.freedesktop.portal.Documents");
 	if (id && *id) {
 		own_below(policy, "", id);
 		if (mpris)
 			own_below(policy, "org.mpris.MediaPlayer2.", id);
 	}
 	return policy;
+}
+
+/* "a.b.*" covers a.b and every name below it. */
+static bool covers(const char *pattern, const char *name) {
+	size_t stem = strcspn(pattern, "*");
+	if (stem == 0 || !pattern[stem--])
+		return strcmp(pattern, name) == 0;
+	return strncmp(pattern, name, stem) == 0 && (name[stem] == '.' || name[stem] == '\0');
+}
+
+bool bus_policy_reaches(const struct bus_policy *policy, const char *name) {
+	bool reaches = !policy->filter;
+	EACH (pattern, policy->talk)
+		reaches = reaches || covers(*pattern, name);
+	EACH (pattern, policy->own)
+		reaches = reaches || covers(*pattern, name);
+	EACH (rule, policy->call)
+		reaches = reaches || covers(rule->name, name);
+	return reaches;
 }
 
 /* A name is always joined to its flag, so it is never an argument of its own. */

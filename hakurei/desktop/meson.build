@@ -1,6 +1,6 @@
 manager_sources += files(
-  'bus.c', 'bus_address.c', 'bus_policy.c', 'desktop.c', 'module.c', 'pipewire.c', 'relay/claim.c', 'server.c',
-  'socket.c', 'wayland.c', 'x11.c',
+  'bounded.c', 'bus.c', 'bus_address.c', 'bus_policy.c', 'desktop.c', 'module.c', 'pipewire.c', 'portal.c',
+  'relay/claim.c', 'server.c', 'socket.c', 'wayland.c', 'x11.c',
 )
 
 relay_sources = files('relay/claim.c', 'relay/stream.c')

@@ -7,6 +7,9 @@
 #include "hakurei/desktop/server.h"
 #include "hakurei/plan/plan.h"
 
+#define BUS_WORD "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_0123456789"
+#define PORTAL_NAME "org.freedesktop.portal.Desktop"
+
 struct bus {
 	const char *label;               /* "session" or "system" */
 	const struct bus_policy *policy; /* NULL for a bus that the app does not get */
@@ -24,6 +27,7 @@ struct desktop_plan {
 	struct server wayland, x11, pipewire;
 	const char *x11_authority;
 	struct bus buses[BUS_COUNT];
+	const char *portal_record; /* NULL if the app has no way to the portals */
 };
 
 bool wayland_plan(struct plan *plan);
@@ -38,6 +42,16 @@ bool bus_start(const struct plan *plan);
 
 /* Adds the proxy's flags for a policy. */
 void bus_policy_arguments(const struct bus_policy *policy, struct strings *args);
+
+/* Whether a policy lets any call through to `name`. */
+bool bus_policy_reaches(const struct bus_policy *policy, const char *name);
+
+/* Plans the instance's record for the portals, and lends the app its documents. */
+void portal_plan(struct plan *plan);
+
+/* Marks the proxy's container as a sandboxed app's, whatever its policy. */
+void portal_identify(const struct plan *plan, struct container_plan *proxy);
+bool portal_record(const struct plan *plan, pid_t proxy);
 
 bool pipewire_plan(struct plan *plan);
 bool pipewire_start(const struct plan *plan);

@@ -27,6 +27,10 @@
 	"  server.address = [ { address = \"unix:%s\" client.access = restricted } ]\n" \
 	"  pulse.allow-module-loading = false\n" \
 	"}\n" \
+	"pulse.properties.rules = [\n" \
+	"  { matches = [ { cpu.vm.name = !null } ]\n" \
+	"    actions = { update-props = { pulse.min.quantum = 1024/48000 } } }\n" \
+	"]\n" \
 	"pulse.rules = [ %s ]\n"
 
 /* An empty match selects no client, and a client chooses its own properties: this one selects them all. */

@@ -1,23 +1,19 @@
 /* X11: an entry for the app's uid in the server's host list. */
 #include <errno.h>
-#include <fcntl.h>
-#include <poll.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "common/fd.h"
 #include "common/log.h"
 #include "common/text.h"
+#include "hakurei/desktop/bounded.h"
 #include "hakurei/desktop/desktop.h"
 #include "hakurei/desktop/module.h"
 #include "hakurei/desktop/parts.h"
 #include "hakurei/launch/children.h"
 
 #define SOCKET_DIRECTORY "/tmp/.X11-unix"
-#define REVOKE_TIMEOUT_MS 2000
 
 static struct server server_at(const char *path) {
 	return (struct server){.name = "the X server", .variable = "DISPLAY", .path = path};
@@ -100,39 +96,6 @@ bool x11_start(const struct plan *plan) {
 	return children_setup(request.server, module_run, &request, &connection, 1);
 }
 
-/* The fork answers through a pipe, because its status is lost if the caller left SIGCHLD ignored. */
-static bool run_with_deadline(const struct module_request *request, int connection) {
-	int ends[2];
-	if (pipe2(ends, O_CLOEXEC) != 0)
-		return fail("cannot make a pipe for %s: %s", request->server, cause());
-	AUTO_CLOSE int answer = ends[0];
-	pid_t pid = fork();
-	if (pid == 0) {
-		/* It must not hold the ledger's locks, nor outlive a killed parent for long. */
-		int fds[] = {connection, ends[1]};
-		sigset_t none;
-		sigemptyset(&none);
-		sigprocmask(SIG_SETMASK, &none, NULL);
-		signal(SIGALRM, SIG_DFL);
-		alarm(REVOKE_TIMEOUT_MS / 1000 + 1);
-		setsid();
-		_exit(arrange_fds(fds, LENGTH(fds)) && module_run(request) && write_all(fds[1], "", 1) ? 0 : 1);
-	}
-	close_fd(&ends[1]);
-	if (pid < 0)
-		return fail("cannot fork for %s: %s", request->server, cause());
-
-	struct pollfd ready = {.fd = answer, .events = POLLIN};
-	bool answered = TEMP_FAILURE_RETRY(poll(&ready, 1, REVOKE_TIMEOUT_MS)) > 0;
-	if (!answered) {
-		kill(pid, SIGKILL);
-		log_line("cannot revoke the host entry for uid %u: %s did not answer within %d seconds", request->uid,
-		         request->server, REVOKE_TIMEOUT_MS / 1000);
-	}
-	TEMP_FAILURE_RETRY(waitpid(pid, NULL, 0));
-	return answered && (ready.revents & POLLIN);
-}
-
 bool desktop_revoke_x11(const struct grant *grant, uid_t uid) {
 	struct server server = server_at(grant->path);
 	AUTO_CLOSE int connection = server_connect(&server);
@@ -141,5 +104,5 @@ bool desktop_revoke_x11(const struct grant *grant, uid_t uid) {
 		       fail("cannot revoke the host entry for uid %u on %s: %s", uid, server_title(&server), cause());
 	struct module_request request = request_for(&server, grant->detail, uid);
 	request.revoke = true;
-	return run_with_deadline(&request, connection);
+	return run_bounded(request.server, module_run, &request, connection);
 }

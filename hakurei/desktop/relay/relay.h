@@ -3,7 +3,8 @@
  *
  * libdbus names its own uid when it authenticates, and inside a container that is not the uid which the bus
  * sees; the relay names the caller's in its place. It also serves sockets that the manager made, so the app's
- * container can bind them while the proxy is still starting. It decides nothing: the proxy is the filter.
+ * container can bind them while the proxy is still starting. The proxy filters the messages. The relay
+ * only withholds descriptors that would let the app borrow the caller's rights.
  */
 #pragma once
 

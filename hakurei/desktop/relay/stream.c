@@ -4,10 +4,12 @@
  */
 #include <endian.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/text.h"
@@ -19,6 +21,7 @@
 /* What was read from `from` and not yet written to `to`. */
 struct stream {
 	int from, to;
+	bool from_app;
 	size_t size, fd_count;
 	int fds[FDS_MAX];
 	char data[32 << 10];
@@ -32,6 +35,20 @@ union control {
 static void drop_fds(struct stream *stream) {
 	while (stream->fd_count)
 		close(stream->fds[--stream->fd_count]);
+}
+
+/*
+ * A portal takes a descriptor as proof that the app may use the file, and then uses it with the caller's
+ * rights. For an app of another uid, O_PATH proves nothing, nor does a directory prove anything of what lies
+ * below it. /dev/null takes their place, so that the call fails and the connection lives.
+ */
+static bool withhold_if_unproven(int *fd) {
+	struct stat status;
+	int flags = fcntl(*fd, F_GETFL);
+	if (flags >= 0 && !(flags & O_PATH) && fstat(*fd, &status) == 0 && !S_ISDIR(status.st_mode))
+		return true;
+	close(*fd);
+	return (*fd = open("/dev/null", O_RDONLY | O_CLOEXEC)) >= 0;
 }
 
 /* Adds between one and `most` bytes. */
@@ -48,12 +65,16 @@ static bool receive(struct stream *stream, size_t most) {
 	if (got <= 0)
 		return false;
 	stream->size += (size_t)got;
+	size_t first = stream->fd_count;
 	const struct cmsghdr *header = CMSG_FIRSTHDR(&message);
 	if (header && header->cmsg_level == SOL_SOCKET && header->cmsg_type == SCM_RIGHTS) {
 		size_t size = header->cmsg_len - CMSG_LEN(0);
-		memcpy(stream->fds + stream->fd_count, CMSG_DATA(header), size);
+		memcpy(stream->fds + first, CMSG_DATA(header), size);
 		stream->fd_count += size / sizeof(int);
 	}
+	for (size_t i = first; stream->from_app && i < stream->fd_count; i++)
+		if (!withhold_if_unproven(&stream->fds[i]))
+			return false;
 	return !(message.msg_flags & MSG_CTRUNC);
 }
 
@@ -144,7 +165,7 @@ static bool copy_replies(struct stream *stream) {
 }
 
 void relay_from_client(int client, int proxy, uid_t uid) {
-	struct stream stream = {.from = client, .to = proxy};
+	struct stream stream = {.from = client, .to = proxy, .from_app = true};
 	for (bool open = authenticate(&stream, uid); open;)
 		open = copy_message(&stream);
 	drop_fds(&stream);
