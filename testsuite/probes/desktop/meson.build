@@ -1,0 +1,16 @@
+gio = dependency('gio-unix-2.0', include_type: 'system')
+sd_bus = dependency('libsystemd')
+
+foreach name, dependencies : {
+  'tester': [],
+  'echo-service': [sd_bus],
+  'echo-sdbus': [sd_bus],
+  'echo-gdbus': [gio],
+  'echo-libdbus': [dependency('dbus-1', include_type: 'system')],
+  'portal-request': [gio],
+}
+  executable(
+    name, name.underscorify() + '.c',
+    dependencies: dependencies, override_options: probe_options, install: true, install_dir: probe_dir,
+  )
+endforeach

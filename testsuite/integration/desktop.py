@@ -1,0 +1,198 @@
+"""A real desktop for alice: sway with Xwayland, both buses, PipeWire with wireplumber, and mako.
+
+A test module takes the fixture with `from desktop import desktop  # noqa: F401`, and passes `env=desktop.env`
+to what it launches. Elsewhere, `with Desktop() as desktop:` does the same.
+"""
+
+import contextlib
+import json
+import os
+import shutil
+import signal
+import subprocess
+import tempfile
+from pathlib import Path
+
+import lab
+import pytest
+
+RUNTIME = Path("/run/user/1000")
+SYSTEM_BUS = Path("/run/dbus/system_bus_socket")
+X11_SOCKET = Path("/tmp/.X11-unix/X0")
+SINK = "lab-sink"
+EVERYTHING = {"wayland": True, "x11": True, "dbus": True, "pipewire": True}
+
+# With no service directories: a bus that starts portals on demand would change what later tests see.
+BUS_CONFIG = """<busconfig>
+  <type>{kind}</type> <listen>{address}</listen> <auth>EXTERNAL</auth>
+  <policy context="default">
+    {users} <allow own="*"/> <allow send_destination="*"/> <allow receive_sender="*"/>
+  </policy>
+</busconfig>"""
+
+
+class Servers(contextlib.ExitStack):
+    """Servers that end together. Their output is in `directory`."""
+
+    def __init__(self, env=None):
+        super().__init__()
+        self.env = dict(env or {})
+        self.servers = {}
+        self.directory = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="desktop-")))
+        os.chown(self.directory, 1000, 100)
+        self.directory.chmod(0o755)
+
+    def serve(self, name, *command, env=None, **options):
+        with (self.directory / f"{name}.log").open("w") as log:
+            streams = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
+            server = subprocess.Popen(command, **lab.as_user(env=self.env | (env or {}), **streams | options))
+        self.servers[name] = server
+        self.callback(_end, server)
+        return server
+
+    def log(self, name):
+        return (self.directory / f"{name}.log").read_text()
+
+    def wait_for(self, name, condition):
+        """Waits until `condition` holds, and fails with the server's log if that ends first."""
+
+        def ready():
+            assert self.servers[name].poll() is None, f"{name} ended: {self.log(name)}"
+            return condition()
+
+        return lab.eventually(ready, name, timeout=40)
+
+    def output(self, *command, **options):
+        """The output of a command that alice runs on this desktop, outside any container."""
+        return lab.output(*command, env=self.env, **options)
+
+    def start_bus(self, name, address, kind="session", users="", **options):
+        config = self.directory / f"{name}.conf"
+        config.write_text(BUS_CONFIG.format(kind=kind, address=address, users=users))
+        self.serve(name, "dbus-daemon", "--nofork", "--print-address", f"--config-file={config}", **options)
+        return self.wait_for(name, lambda: [line for line in self.log(name).split() if "guid=" in line])[0]
+
+    def serve_name(self, bus_name, *command, bus="session", **options):
+        """Starts a program, and waits until it owns `bus_name`."""
+        self.serve(bus_name, *command, **options)
+        self.wait_for(bus_name, lambda: bus_name in self.bus_names(bus))
+
+    def bus_names(self, bus="session"):
+        call = ("--print-reply=literal", "--dest=org.freedesktop.DBus", "/", "org.freedesktop.DBus.ListNames")
+        return self.output("dbus-send", f"--{bus}", *call).split()
+
+    @contextlib.contextmanager
+    def stopped(self, name):
+        """A server that takes connections and never answers."""
+        os.killpg(self.servers[name].pid, signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            os.killpg(self.servers[name].pid, signal.SIGCONT)
+
+
+def _end(server):
+    if server.poll() is None:
+        os.killpg(server.pid, signal.SIGTERM)
+    try:
+        server.wait(10)
+    except subprocess.TimeoutExpired:
+        os.killpg(server.pid, signal.SIGKILL)
+        server.wait()
+
+
+class Desktop(Servers):
+    def __enter__(self):
+        try:
+            self._start()
+        except BaseException:
+            self.close()
+            raise
+        return self
+
+    def _start(self):
+        for directory, mode, owner in ((RUNTIME, 0o700, 1000), (SYSTEM_BUS.parent, 0o755, 0)):
+            directory.mkdir(mode)
+            os.chown(directory, owner, 100)
+            self.callback(shutil.rmtree, directory)
+        self.env |= {"XDG_RUNTIME_DIR": RUNTIME, "XDG_CURRENT_DESKTOP": "sway", "TERM": "xterm"}
+        self.env["DBUS_SESSION_BUS_ADDRESS"] = self.start_bus("session", f"unix:path={RUNTIME}/bus")
+        self.start_bus("system", f"unix:path={SYSTEM_BUS}", "system", '<allow user="*"/>', user="root")
+        self.serve("pipewire", "pipewire")
+        self._start_sway()
+        self.serve_name("org.freedesktop.Notifications", "mako")
+        self._start_sound()
+
+    def _start_sway(self):
+        config = self.directory / "sway.conf"
+        config.write_text("xwayland force\noutput * resolution 1280x800\nswaybg_command -\n")
+        self.env["SWAYSOCK"] = RUNTIME / "sway.sock"
+        headless = {"WLR_BACKENDS": "headless", "WLR_RENDERER": "pixman", "WLR_LIBINPUT_NO_DEVICES": 1}
+        self.serve("sway", "sway", "--config", config, env=headless)
+        self.env |= {"WAYLAND_DISPLAY": "wayland-1", "DISPLAY": ":0"}
+        self.wait_for("sway", lambda: lab.run("xhost", env=self.env).returncode == 0)
+
+    def _start_sound(self):
+        self.wait_for("pipewire", (RUNTIME / "pipewire-0").exists)
+        self.serve("wireplumber", "wireplumber", env={"XDG_STATE_HOME": self.directory})
+        sink = f"factory.name=support.null-audio-sink node.name={SINK} media.class=Audio/Sink object.linger=true"
+        self.output("pw-cli", "create-node", "adapter", f"{{ {sink} audio.position=[FL FR] }}")
+        self.wait_for("wireplumber", lambda: SINK in self.output("pw-metadata", "0", "default.audio.sink"))
+
+    def windows(self):
+        """sway's records of the open windows."""
+        nodes = [json.loads(self.output("swaymsg", "-t", "get_tree"))]
+        for node in nodes:
+            nodes += node["nodes"] + node["floating_nodes"]
+        return [node for node in nodes if "pid" in node]
+
+    def window(self, matches=lambda _: True, timeout=30):
+        """Waits for a window that `matches`."""
+        return lab.eventually(lambda: next(filter(matches, self.windows()), None), "a window", timeout)
+
+    def type(self, *arguments):
+        """wtype. A headless seat has a keyboard only while that runs, and clients need a moment to bind it."""
+        self.output("wtype", "-s", "500", *arguments, "-s", "100")
+
+    def x_hosts(self):
+        """The X server's entries for apps."""
+        return [line for line in self.output("xhost").splitlines() if "#" in line]
+
+    def leftovers(self):
+        """What no ended instance may leave on the desktop. lab.leftovers() covers the rest."""
+        paths = (RUNTIME, RUNTIME / "wayland-1", X11_SOCKET)
+        opened = [path for path in paths if "system.posix_acl_access" in os.listxattr(path)]
+        return [*opened, *self.x_hosts(), *RUNTIME.glob(".flatpak/*"), *RUNTIME.glob("hakurei/*")]
+
+    def launch(self, enablements, *command, flags=(), env=None, **container):
+        """Runs `command` in lab.config()'s container, to its end."""
+        return lab.launch(app_config(enablements, *command, **container), *flags, env=self.env | (env or {}))
+
+    def start(self, enablements, *command, **container):
+        return lab.start_launch(app_config(enablements, *command, **container), env=self.env)
+
+    def hold(self, enablements, **container):
+        """An instance that has started, and ends when its input is closed."""
+        process = self.start(enablements, "sh", "-c", "echo started; exec cat", **container)
+        assert process.stdout.readline() == "started\n", process.stderr.read()
+        return process
+
+
+def app_config(enablements, *command, top=None, filesystem=(), variables=None, **container):
+    """`enablements` is one name, or the config's object. `variables` is the container's `env`."""
+    enabled = {enablements: True} if isinstance(enablements, str) else enablements
+    shared = [{"type": "bind", "src": path} for path in ("/etc/fonts", "/etc/machine-id", "/var/cache/fontconfig")]
+    return lab.config(
+        *command,
+        top={"enablements": enabled} | (top or {}),
+        filesystem=[*shared, *filesystem],
+        env={"LANG": "C.UTF-8", "PATH": f"/usr/bin:{lab.PROBES}"} | (variables or {}),
+        **container,
+    )
+
+
+@pytest.fixture(scope="module")
+def desktop():
+    with Desktop() as running:
+        yield running
+        assert running.leftovers() == []
