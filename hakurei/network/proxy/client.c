@@ -1,0 +1,75 @@
+#include "hakurei/network/proxy/client.h"
+
+#include <poll.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "common/fd.h"
+#include "common/log.h"
+#include "hakurei/network/proxy/socks_request.h"
+#include "hakurei/network/proxy/wait.h"
+
+#define LINGER_MS 1000
+
+static void log_reason(const struct client *client) {
+	if (client->proxy->log_denials)
+		log_line("%s", client->reason.text);
+}
+
+bool client_dial(struct client *client, const struct endpoint *target) {
+	struct reason why = {0};
+	close_fd(&client->origin);
+	client->target = *target;
+	client->origin = dial(&client->proxy->policy, target, &why);
+	if (client->origin >= 0)
+		return true;
+	refuse(&client->reason, "%s %s: %s", client->origin == DIAL_DENIED ? "denied" : "cannot reach",
+	       endpoint_text(target).text, why.text);
+	log_reason(client);
+	return false;
+}
+
+void client_reject(struct client *client, const char *problem) {
+	refuse(&client->reason, "denied a request: %s", problem);
+	log_reason(client);
+}
+
+bool client_send(struct client *client, const void *data, size_t size) {
+	return send_until(client->socket, data, size, now_ms() + client->proxy->idle_ms);
+}
+
+void client_tunnel(struct client *client) {
+	flow_begin(&client->up, client->socket, client->origin, framing_of_tunnel());
+	flow_begin(&client->down, client->origin, client->socket, framing_of_tunnel());
+	flows_run(&client->up, &client->down, client->proxy->idle_ms);
+}
+
+/* Closing with input unread would reset the connection, and the client could lose the last answer. */
+static void linger(struct client *client) {
+	int64_t deadline = now_ms() + LINGER_MS;
+	shutdown(client->socket, SHUT_WR);
+	while (wait_until(client->socket, POLLIN, deadline) &&
+	       read(client->socket, client->up.buffer, sizeof(client->up.buffer)) > 0)
+		continue;
+}
+
+void client_serve(const struct proxy *proxy, int socket) {
+	struct client *client = calloc(1, sizeof(*client));
+	if (!client) {
+		log_line("cannot serve a connection: %s", cause());
+		return;
+	}
+	client->proxy = proxy;
+	client->socket = client->up.from = socket;
+	client->origin = -1;
+
+	if (flow_fill(&client->up, now_ms() + proxy->head_ms)) {
+		if (client->up.buffer[0] == SOCKS_VERSION)
+			socks_serve(client);
+		else
+			http_serve(client);
+	}
+	close_fd(&client->origin);
+	linger(client);
+	free(client);
+}

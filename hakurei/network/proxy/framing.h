@@ -1,0 +1,37 @@
+/*
+ * Finds where an HTTP message ends in a stream, so that what follows it is never passed on unchecked.
+ * It changes no byte, and does no I/O.
+ */
+#pragma once
+
+#include <http_parser.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum framing_state {
+	FRAMING_PARSING, /* a head, or a chunked body */
+	FRAMING_OPAQUE,  /* the next `opaque` bytes need not be looked at, and end the message */
+	FRAMING_DONE,
+	FRAMING_BROKEN,
+};
+
+/* More than a stream will ever carry. */
+#define FRAMING_ENDLESS UINT64_MAX
+
+struct framing {
+	enum framing_state state;
+	uint64_t opaque;
+	http_parser parser;
+	bool answers_head; /* the request was HEAD */
+	bool keep_alive;   /* another message may follow */
+};
+
+struct framing framing_of_tunnel(void);
+
+/* For the body that follows a head, which `parser` has read but for its last byte. */
+struct framing framing_of_request(const http_parser *parser);
+struct framing framing_of_response(enum http_method method);
+
+/* How many of the next bytes belong to the message. `data` may be NULL while they are opaque. */
+size_t framing_take(struct framing *framing, const char *data, size_t size);
