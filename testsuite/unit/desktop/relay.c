@@ -1,0 +1,162 @@
+#include <fcntl.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cmocka.h>
+
+#include "common/fd.h"
+#include "hakurei/desktop/relay/relay.h"
+
+#define TEXT(literal) literal, sizeof(literal) - 1
+
+/* Whole messages with one byte of fields, padded to eight, and a body of four, in both byte orders. */
+#define LITTLE "l\1\0\1\4\0\0\0\1\0\0\0\1\0\0\0F\0\0\0\0\0\0\0body"
+#define BIG "B\1\0\1\0\0\0\4\0\0\0\1\0\0\0\1F\0\0\0\0\0\0\0BODY"
+
+/* All input is queued before the relay runs, which is when the kernel joins writes into one read. */
+static int input[2], output[2];
+
+static int open_sockets(void **state) {
+	return socketpair(AF_UNIX, SOCK_STREAM, 0, input) | socketpair(AF_UNIX, SOCK_STREAM, 0, output);
+}
+
+static int close_sockets(void **state) {
+	return close(input[1]) | close(output[1]);
+}
+
+union control {
+	struct cmsghdr header;
+	char space[CMSG_SPACE(sizeof(int))];
+};
+
+static void queue(const char *data, size_t size, int fd) {
+	union control control = {.header = {CMSG_LEN(sizeof(int)), SOL_SOCKET, SCM_RIGHTS}};
+	memcpy(CMSG_DATA(&control.header), &fd, sizeof(fd));
+	struct msghdr message = {
+	    .msg_iov = &(struct iovec){(void *)data, size},
+	    .msg_iovlen = 1,
+	    .msg_control = &control,
+	    .msg_controllen = fd < 0 ? 0 : sizeof(control),
+	};
+	assert_int_equal(sendmsg(input[0], &message, 0), size);
+	close_fd(&fd);
+}
+
+static void run(bool from_client) {
+	close(input[0]);
+	if (from_client)
+		relay_from_client(input[1], output[0], 1000);
+	else
+		relay_from_proxy(input[1], output[0]);
+	close(output[0]);
+}
+
+/* Reads exactly `data`, and gives the type of the file that came with it, or 0. */
+static mode_t expect(const char *data, size_t size) {
+	char got[256];
+	union control control = {0};
+	struct msghdr message = {
+	    .msg_iov = &(struct iovec){got, size},
+	    .msg_iovlen = 1,
+	    .msg_control = &control,
+	    .msg_controllen = sizeof(control),
+	};
+	assert_int_equal(recvmsg(output[1], &message, MSG_WAITALL), size);
+	assert_memory_equal(got, data, size);
+	if (control.header.cmsg_type != SCM_RIGHTS)
+		return 0;
+	AUTO_CLOSE int fd = -1;
+	memcpy(&fd, CMSG_DATA(&control.header), sizeof(fd));
+	struct stat status;
+	assert_int_equal(fstat(fd, &status), 0);
+	return status.st_mode & S_IFMT;
+}
+
+static void expect_end(void) {
+	char byte;
+	assert_int_equal(read(output[1], &byte, 1), 0);
+}
+
+static int open_program(int flags) {
+	return open("/proc/self/exe", flags);
+}
+
+static void the_uid_is_replaced_wherever_it_is_named(void **state) {
+	queue(TEXT("\0AUTH\r\nAUTH EXTERNAL 3635353334\r\nAUTH EXTERNAL\r\nDATA 30\r\nBEGIN\r\n"), -1);
+	run(true);
+	expect(TEXT("\0AUTH\r\nAUTH EXTERNAL 31303030\r\nAUTH EXTERNAL\r\nDATA 31303030\r\nBEGIN\r\n"));
+	expect_end();
+}
+
+static void other_lines_and_later_bytes_are_left_alone(void **state) {
+#define UNCHANGED \
+	"\0AUTH EXTERNAL\r\nDATA\r\nAUTH OTHER 30\r\nDATA 30\r\nBEGIN\r\n" \
+	"l\1\0\1\22\0\0\0\1\0\0\0\0\0\0\0AUTH EXTERNAL 30\r\n"
+	queue(TEXT(UNCHANGED), -1);
+	run(true);
+	expect(TEXT(UNCHANGED));
+	expect_end();
+}
+
+static void an_endless_line_ends_the_connection(void **state) {
+	char line[RELAY_LINE_MAX * 2] = "";
+	memset(line + 1, 'A', sizeof(line) - 1);
+	queue(line, sizeof(line), -1);
+	queue(TEXT("\r\nBEGIN\r\n"), -1);
+	run(true);
+	expect(TEXT("\0"));
+	expect_end();
+}
+
+static void a_descriptor_stays_with_its_own_message(void **state) {
+	queue(TEXT("OK 00ff\r\nAGREE_UNIX_FD\r\n" LITTLE BIG), -1);
+	queue(TEXT(LITTLE), open("/", O_PATH));
+	queue(TEXT(BIG), -1);
+	run(false);
+	assert_int_equal(expect(TEXT("OK 00ff\r\nAGREE_UNIX_FD\r\n" LITTLE BIG)), 0);
+	assert_int_equal(expect(TEXT(LITTLE)), S_IFDIR);
+	assert_int_equal(expect(TEXT(BIG)), 0);
+	expect_end();
+}
+
+static void an_app_passes_only_files_that_it_opened(void **state) {
+	queue(TEXT("\0BEGIN\r\n"), open_program(O_PATH));
+	queue(TEXT(LITTLE), open_program(O_RDONLY));
+	queue(TEXT(LITTLE), open_program(O_PATH));
+	queue(TEXT(LITTLE), open("/", O_RDONLY));
+	run(true);
+	assert_int_equal(expect(TEXT("\0")), S_IFCHR);
+	expect(TEXT("BEGIN\r\n"));
+	assert_int_equal(expect(TEXT(LITTLE)), S_IFREG);
+	assert_int_equal(expect(TEXT(LITTLE)), S_IFCHR);
+	assert_int_equal(expect(TEXT(LITTLE)), S_IFCHR);
+}
+
+static void a_message_may_be_larger_than_the_buffer(void **state) {
+	static char message[16 + 0x12000] = "l\1\0\1\0\x20\1\0\1\0\0\0\0\0\0", copy[sizeof(message)];
+	for (size_t i = 16; i < sizeof(message); i++)
+		message[i] = (char)(i % 251);
+	queue(message, sizeof(message), -1);
+	queue(TEXT(BIG), open_program(O_RDONLY));
+	run(false);
+	assert_int_equal(recv(output[1], copy, sizeof(copy), MSG_WAITALL), sizeof(copy));
+	assert_memory_equal(copy, message, sizeof(copy));
+	assert_int_equal(expect(TEXT(BIG)), S_IFREG);
+}
+
+#define TEST(name) cmocka_unit_test_setup_teardown(name, open_sockets, close_sockets)
+
+int main(void) {
+	const struct CMUnitTest tests[] = {
+	    TEST(the_uid_is_replaced_wherever_it_is_named), TEST(other_lines_and_later_bytes_are_left_alone),
+	    TEST(an_endless_line_ends_the_connection),      TEST(a_descriptor_stays_with_its_own_message),
+	    TEST(an_app_passes_only_files_that_it_opened),  TEST(a_message_may_be_larger_than_the_buffer),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
