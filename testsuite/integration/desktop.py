@@ -24,7 +24,7 @@ EVERYTHING = {"wayland": True, "x11": True, "dbus": True, "pipewire": True}
 
 # With no service directories: a bus that starts portals on demand would change what later tests see.
 BUS_CONFIG = """<busconfig>
-  <type>{kind}</type> <listen>{address}</listen> <auth>EXTERNAL</auth>
+  <type>{kind}</type> <listen>{address}</listen> <auth>{mechanism}</auth>
   <policy context="default">
     {users} <allow own="*"/> <allow send_destination="*"/> <allow receive_sender="*"/>
   </policy>
@@ -66,9 +66,9 @@ class Servers(contextlib.ExitStack):
         """The output of a command that alice runs on this desktop, outside any container."""
         return lab.output(*command, env=self.env, **options)
 
-    def start_bus(self, name, address, kind="session", users="", **options):
+    def start_bus(self, name, address, kind="session", users="", mechanism="EXTERNAL", **options):
         config = self.directory / f"{name}.conf"
-        config.write_text(BUS_CONFIG.format(kind=kind, address=address, users=users))
+        config.write_text(BUS_CONFIG.format(kind=kind, address=address, users=users, mechanism=mechanism))
         self.serve(name, "dbus-daemon", "--nofork", "--print-address", f"--config-file={config}", **options)
         return self.wait_for(name, lambda: [line for line in self.log(name).split() if "guid=" in line])[0]
 
@@ -135,7 +135,9 @@ class Desktop(Servers):
     def _start_sound(self):
         self.wait_for("pipewire", (RUNTIME / "pipewire-0").exists)
         self.serve("wireplumber", "wireplumber", env={"XDG_STATE_HOME": self.directory})
-        sink = f"factory.name=support.null-audio-sink node.name={SINK} media.class=Audio/Sink object.linger=true"
+        sink = (
+            f"factory.name=support.null-audio-sink node.name={SINK} media.class=Audio/Sink object.linger=true"
+        )
         self.output("pw-cli", "create-node", "adapter", f"{{ {sink} audio.position=[FL FR] }}")
         self.wait_for("wireplumber", lambda: SINK in self.output("pw-metadata", "0", "default.audio.sink"))
 
@@ -168,8 +170,10 @@ class Desktop(Servers):
         """Runs `command` in lab.config()'s container, to its end."""
         return lab.launch(app_config(enablements, *command, **container), *flags, env=self.env | (env or {}))
 
-    def start(self, enablements, *command, **container):
-        return lab.start_launch(app_config(enablements, *command, **container), env=self.env)
+    def start(self, enablements, *command, flags=(), env=None, **container):
+        return lab.start_launch(
+            app_config(enablements, *command, **container), *flags, env=self.env | (env or {})
+        )
 
     def hold(self, enablements, **container):
         """An instance that has started, and ends when its input is closed."""
@@ -181,7 +185,9 @@ class Desktop(Servers):
 def app_config(enablements, *command, top=None, filesystem=(), variables=None, **container):
     """`enablements` is one name, or the config's object. `variables` is the container's `env`."""
     enabled = {enablements: True} if isinstance(enablements, str) else enablements
-    shared = [{"type": "bind", "src": path} for path in ("/etc/fonts", "/etc/machine-id", "/var/cache/fontconfig")]
+    shared = [
+        {"type": "bind", "src": path} for path in ("/etc/fonts", "/etc/machine-id", "/var/cache/fontconfig")
+    ]
     return lab.config(
         *command,
         top={"enablements": enabled} | (top or {}),
