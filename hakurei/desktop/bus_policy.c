@@ -76,9 +76,10 @@ struct bus_policy *bus_policy_default(const char *id, bool mpris) {
 
 /* "a.b.*" covers a.b and every name below it. */
 static bool covers(const char *pattern, const char *name) {
-	size_t stem = strcspn(pattern, "*");
-	if (stem == 0 || !pattern[stem--])
+	const char *star = strstr(pattern, ".*");
+	if (!star)
 		return strcmp(pattern, name) == 0;
+	size_t stem = (size_t)(star - pattern);
 	return strncmp(pattern, name, stem) == 0 && (name[stem] == '.' || name[stem] == '\0');
 }
 

@@ -34,18 +34,12 @@ static void a_list_keeps_its_unix_sockets_in_order(void **state) {
 
 static void a_bad_address_says_what_was_expected(void **state) {
 	static const char *const cases[][2] = {
-	    {"/run/bus", "a transport"},
-	    {":path=/a", "a transport"},
-	    {"unix:path", "key=value"},
-	    {"unix:path=", "key=value"},
-	    {"unix:path=/a%", "hex digits"},
-	    {"unix:path=/a%4", "hex digits"},
-	    {"unix:path=/a%zz", "hex digits"},
-	    {"unix:path=/a%00b", "hex digits"},
-	    {"unix:path=a", "absolute"},
-	    {"unix:path=/a,abstract=b", "only one"},
-	    {"tcp:host=localhost", "unix:path="},
-	    {"", "unix:path="},
+	    {"/run/bus", "a transport"},          {":path=/a", "a transport"},
+	    {"unix:path", "key=value"},           {"unix:path=", "key=value"},
+	    {"unix:path=/a%", "hex digits"},      {"unix:path=/a%4", "hex digits"},
+	    {"unix:path=/a%zz", "hex digits"},    {"unix:path=/a%00b", "hex digits"},
+	    {"unix:path=a", "absolute"},          {"unix:path=/a,abstract=b", "only one"},
+	    {"tcp:host=localhost", "unix:path="}, {"", "unix:path="},
 	};
 	for (size_t i = 0; i < LENGTH(cases); i++) {
 		struct bus_addresses addresses;

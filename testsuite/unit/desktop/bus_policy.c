@@ -28,15 +28,17 @@ static void assert_strings(const struct strings *list, const char *const *expect
 static void names_are_well_known_bus_names(void **state) {
 	expect(bus_name_check, true, LIST_OF("org.example", "org.example.App-2_b", "org.example.*", "org.*"));
 	expect(bus_name_check, false,
-	       LIST_OF("", "*", "org", "org.", ".org.a", "org..a", "org.2a", ":1.5", "org.*.a", "org.a*", "org.a b",
-	               "--log", "--fd=1.a", "-a.b", "org.a=*", "org.a\n", arena_printf("a.b%0253d", 0)));
+	       LIST_OF("", "*", "org", "org.", ".org.a", "org..a", "org.2a", ":1.5", "org.*.a", "org.a*",
+	               "org.a b", "--log", "--fd=1.a", "-a.b", "org.a=*", "org.a\n",
+	               arena_printf("a.b%0253d", 0)));
 }
 
 static void rules_are_a_method_and_a_path(void **state) {
 	expect(bus_rule_check, true,
 	       LIST_OF("*", "a.b.Method", "a.b.*", "a.b.*@/a/b", "@/a/*", "@/", "@/*", "*@/a"));
 	expect(bus_rule_check, false,
-	       LIST_OF("", "@", "Method", "a.b-c", "a.b@", "a.b@a", "@/a/", "@//", "@/a*", "@/*/a", "@/a@/b", "--log"));
+	       LIST_OF("", "@", "Method", "a.b-c", "a.b@", "a.b@a", "@/a/", "@//", "@/a*", "@/*/a", "@/a@/b",
+	               "--log"));
 }
 
 static void the_default_owns_only_what_the_id_gives(void **state) {
