@@ -18,3 +18,7 @@ foreach name, unit : unit_tests
     c_args: '-Wno-unused-parameter',
   ), protocol: 'tap', env: {'CMOCKA_MESSAGE_OUTPUT': 'TAP'})
 endforeach
+
+if get_option('fuzz')
+  subdir('fuzz')
+endif
