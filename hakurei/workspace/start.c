@@ -25,8 +25,8 @@ static bool conceal_host_paths(struct strings *args, const struct host *host, co
 		if (!paths[i])
 			continue;
 		/* One that does not exist yet must not be made from inside either. */
-		const char *real = path_resolve(paths[i], &(struct distrust){.first_uid = 1}, 0);
-		if (!real && (real = path_resolve(path_parent(paths[i]), &(struct distrust){.first_uid = 1}, 0)))
+		const char *real = path_resolve(paths[i], &(struct distrust){0}, 0);
+		if (!real && (real = path_resolve(path_parent(paths[i]), &(struct distrust){0}, 0)))
 			real = path_join(real, path_name(paths[i]));
 		const char *below = path_below(source, real ? real : paths[i]);
 		if (below && !*below)

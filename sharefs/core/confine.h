@@ -1,0 +1,17 @@
+/* What keeps a server to its source: Landlock, and a short list of system calls. All log their failures. */
+#pragma once
+
+#include <stdbool.h>
+
+enum grant {
+	GRANT_READ,
+	GRANT_FILES,  /* and to change regular files and directories */
+	GRANT_SPECIAL /* and to make symlinks, FIFOs and sockets */
+};
+
+/* Rules that allow nothing yet, or -1. */
+int confine_prepare(void);
+bool confine_allow(int rules, int path, enum grant grant);
+
+/* For a process with one thread. Takes `rules`. */
+bool confine(int rules);

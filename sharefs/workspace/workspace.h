@@ -1,0 +1,59 @@
+/* hakurei-workspace: lends a directory or a file to a container, with the rights of the user who runs it. */
+#pragma once
+
+#include "sharefs/core/policy.h"
+#include "sharefs/workspace/pattern.h"
+
+/* Where the manager puts its descriptors. */
+enum {
+	DEVICE_FD = 3,
+	SOURCE_FD,
+};
+
+/* Constant once requests are served. */
+extern struct workspace {
+	const char *source;
+	uid_t uid; /* inside */
+	gid_t gid;
+	bool write, log_denials;
+	int root;
+	struct patterns protect, hide;
+	struct patterns conceal; /* like `hide`, for hakurei's own directories */
+} workspace;
+
+/* policy.c */
+const struct policy *workspace_policy(bool watched);
+
+/* guard.c: the pattern that forbids it, or NULL. */
+const char *why_hidden(const char *path);
+const char *why_protected(const char *path, mode_t type);
+
+/* Whether a directory shows the kernel's state, the server's own memory among it, and not files. */
+bool is_kernel_filesystem(int fd);
+
+/* scan.c: visits what lies below a directory, through no symlink. */
+enum scan_step {
+	SCAN_ENTER,
+	SCAN_PASS,
+	SCAN_STOP,
+};
+struct scan_entry {
+	int directory;
+	const char *name, *path; /* the path is relative to where the scan began */
+	mode_t type;
+};
+typedef enum scan_step scan_visitor(const struct scan_entry *entry, void *argument);
+
+/* Returns 0, ECANCELED after SCAN_STOP, or an error that may have kept something of the user's from view. */
+int scan(int directory, const char *name, scan_visitor *visit, void *argument);
+
+/* aliases.c: the most that any name of a file with several forbids. Needs the tree lock. */
+enum alias {
+	ALIAS_FREE,
+	ALIAS_PROTECTED,
+	ALIAS_HIDDEN,
+};
+enum alias alias_of(const struct status *status);
+
+/* pointers.c: extends the patterns to what guarded symlinks and git's own files point at. */
+void follow_pointers(void);
