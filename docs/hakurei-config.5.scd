@@ -188,7 +188,7 @@ other than Unix, IP and netlink are always denied. These keys allow more:
 	This guards against accidents, and not against a determined program.
 
 *limits*
-	An object with the keys below. 0 or absent is no limit.
+	An object with the keys below, each 1 or more. Absent is no limit.
 
 *processes*, *wall_seconds*
 	For the whole container. Running out of time cancels the instance.

@@ -6,7 +6,7 @@ hsu - switch to the uid of a hakurei application
 
 # SYNOPSIS
 
-*hsu*
+*hsu* [_identity_ [_gid_...]]
 
 # DESCRIPTION
 
@@ -15,7 +15,7 @@ statically linked, and serves only the callers that *hsurc*(5) lists.
 
 Run bare, it prints the caller's userid, with no newline.
 
-*hakurei* gives it an identity and a list of groups. It then sets its groups,
+Given an identity and groups, as *hakurei* runs it, it sets its groups,
 gid and uid to the application's, checks that they took effect, sets
 no_new_privs, and executes the shim with an empty environment. The shim's path
 is fixed when *hsu* is built. Everything else, the container included, is set up

@@ -1,0 +1,140 @@
+"""Launchers that Nix built from an app's options, run on a stand-in for NixOS."""
+
+import http.server
+import shutil
+import signal
+import threading
+from pathlib import Path
+
+import lab
+import nix
+import pytest
+from desktop import desktop  # noqa: F401
+
+HOMES = Path("/var/tmp/nixos-homes")
+HEADLESS = "enablements = { wayland = false; dbus = false; pipewire = false; };"
+
+
+@pytest.fixture(scope="module", autouse=True)
+def nixos():
+    """What NixOS's activation makes: the system's link, the accounts' homes and a profile that sets PATH."""
+    link = Path("/run/current-system")
+    link.symlink_to(nix.build("pkgs.currentSystem"))
+    profile = Path("/etc/profile.d/nixos.sh")
+    profile.write_text('export PATH="$HOME/.nix-profile/bin:/run/current-system/sw/bin" LANG=C\n')
+    for identity in (1, 2):
+        home = HOMES / f"u0/a{identity}"
+        home.mkdir(0o700, parents=True)
+        shutil.chown(home, 10000 + identity, 10000 + identity)
+    yield
+    link.unlink()
+    profile.unlink()
+    shutil.rmtree(HOMES)
+
+
+def launcher(options, name="app"):
+    return nix.build(nix.app(f'name = "{name}"; {options}') + ".package") / "bin" / name
+
+
+def test_the_app_is_found_in_its_own_profile_and_gets_its_arguments_intact():
+    tools = HOMES / "u0/a1/.nix-profile/bin"
+    tools.mkdir(parents=True)
+    (tools / "app").write_text('#!/bin/sh\nprintf "<%s>" "$USER" "$PWD" "$LANG" "$QUOTED" "$@"\n')
+    (tools / "app").chmod(0o755)
+    app = launcher(HEADLESS + """env = { LANG = "C.UTF-8"; QUOTED = "it's $(text)"; };""")
+    result = lab.run(app, "two  words", "", "--flag", "$HOME")
+    assert result.stdout == f"<u0_a1><{HOMES}/u0/a1><C.UTF-8><it's $(text)><two  words><><--flag><$HOME>"
+    assert (result.returncode, result.stderr) == (0, "")
+
+
+def test_a_verbose_app_on_the_whole_desktop(desktop):  # noqa: F811
+    script = 'pactl info >/dev/null && notify-send hello && exec foot --app-id=verbose cat'
+    process = lab.start(launcher(f'verbose = true; script = "{script}";'), env=desktop.env)
+    window = desktop.window(lambda window: window["app_id"] == "verbose")
+    assert (window["sandbox_engine"], window["sandbox_app_id"]) == ("app.hakurei", "org.example.App")
+    assert lab.processes()[window["pid"]][0] == 10001
+    process.send_signal(signal.SIGINT)
+    assert "hakurei: " in process.communicate()[1]
+    assert process.returncode == 230
+
+
+def test_two_apps_share_a_uid_and_a_third_does_not():
+    writer = launcher(HEADLESS + 'shareUid = true; script = "echo shared >note";', "writer")
+    reader = launcher(HEADLESS + 'shareUid = true; command = "cat";', "reader")
+    everything = f'extraPaths = [ {{ type = "bind"; src = "{HOMES}"; }} ];'
+    stranger = launcher(HEADLESS + everything + 'identity = 2; command = "cat";', "stranger")
+    note = HOMES / "u0/a1/note"
+
+    lab.output(writer)
+    assert note.stat().st_uid == 10001
+    assert lab.output(reader, note) == "shared\n"
+    assert "Permission denied" in lab.run(stranger, note).stderr
+
+
+def test_x11(desktop):  # noqa: F811
+    options = 'command = "xeyes"; enablements = {{ wayland = false; dbus = false; pipewire = false; x11 = {}; }};'
+    assert "Can't open display" in lab.run(launcher(options.format("false")), env=desktop.env).stderr
+    process = lab.start(launcher(options.format("true")), env=desktop.env)
+    desktop.window(lambda window: window["name"] == "xeyes")
+    process.send_signal(signal.SIGINT)
+    process.communicate()
+
+
+@pytest.mark.parametrize("insecure", [False, True])
+def test_direct_wayland_shows_the_privileged_globals(desktop, insecure):  # noqa: F811
+    app = launcher(f'command = "wayland-info"; insecureWayland = {str(insecure).lower()};')
+    found = lab.output(app, env=desktop.env)
+    assert "wl_compositor" in found
+    assert ("zwlr_screencopy_manager_v1" in found) == insecure
+
+
+@pytest.mark.parametrize(("wait_delay", "status"), [("null", 7), ("1", 254), ("-1", 254)])
+def test_wait_delay_decides_whether_a_cancelled_app_may_finish(wait_delay, status):
+    script = "trap 'sleep 0.5; exit 7' INT; echo started; read -r"
+    process = lab.start(launcher(HEADLESS + f'wait_delay = {wait_delay}; script = "{script}";'))
+    assert process.stdout.readline() == "started\n"
+    process.send_signal(signal.SIGINT)
+    assert process.wait() == status
+
+
+def test_a_wait_delay_of_one_ends_lingering_processes():
+    result = lab.run(launcher(HEADLESS + 'wait_delay = 1; script = "sleep infinity & exit 3";'))
+    assert (result.returncode, result.stderr) == (3, "init: timeout exceeded waiting for lingering processes\n")
+
+
+def test_strace_needs_devel():
+    denied = lab.run(launcher(HEADLESS + 'command = "strace true";'))
+    assert denied.returncode != 0
+    assert "Operation not permitted" in denied.stderr
+    assert "+++ exited with 0 +++" in lab.run(launcher(HEADLESS + 'command = "strace true"; devel = true;')).stderr
+
+
+def test_the_microphone(desktop):  # noqa: F811
+    options = 'script = "parec --latency-msec=10 | head -c 16 | wc -c"; enablements.microphone = {};'
+    assert lab.output(launcher(options.format("null")), env=desktop.env) == "16\n"
+    assert lab.output(launcher(options.format("false")), env=desktop.env) == "0\n"
+
+
+def test_a_workspace_below_the_users_home(private):
+    app = launcher(HEADLESS + f'command = "touch"; workspaces = [ {{ src = "{private.name}"; write = true; }} ];')
+    lab.output(app, f"{private.name}/download")
+    assert (private / "download").stat().st_uid == 1000
+
+
+def test_limits_and_denied_commands():
+    app = launcher(HEADLESS + 'command = "bash -c"; limits.openFiles = 77; denyCommands = [ "git push" ];')
+    assert lab.output(app, "git --version >/dev/null && ulimit -n") == "77\n"
+    assert "Permission denied" in lab.run(app, "git push").stderr
+
+
+def test_a_network_policy():
+    with http.server.HTTPServer(("127.0.0.1", 0), http.server.SimpleHTTPRequestHandler) as server:
+        threading.Thread(target=server.serve_forever).start()
+        try:
+            address = f"127.0.0.1:{server.server_port}"
+            options = HEADLESS + """command = "curl -so /dev/null --noproxy '' -w %{http_code}";"""
+            for allowed, status in ((address, "200"), ("example.org", "403")):
+                app = launcher(options + f'network = {{ type = "proxy"; allow = [ "{allowed}" ]; }};')
+                assert lab.output(app, f"http://{address}/") == status
+        finally:
+            server.shutdown()
