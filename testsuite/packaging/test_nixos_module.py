@@ -196,3 +196,29 @@ def test_every_option_is_in_the_manual():
     assert all(option["description"] for option in options)
     code = " ".join(re.findall(r"`[^`\n]+`", (lab.SOURCE / "docs/nixos.md").read_text()))
     assert {option["loc"][-1] for option in options} - set(re.findall(r"[\w-]+", code)) == set()
+
+
+def test_the_package_has_the_projects_version_sources_and_options():
+    package = nix.evaluate(f"""
+        let
+          lib = {LIB};
+          recipe = import {lab.SOURCE}/nixos/packages/hakurei.nix;
+          required = lib.filterAttrs (_: hasDefault: !hasDefault) (builtins.functionArgs recipe);
+          stdenv.mkDerivation = attributes: {{ inherit (attributes) version src mesonFlags; }};
+        in
+        recipe (lib.mapAttrs (_: _: pkgs.viewer) required // {{ inherit lib stdenv; }})""")
+    assert package["version"] in lab.output("hakurei", "version")
+    flags = package["mesonFlags"]
+    assert "-Dhsu_path=/run/wrappers/bin/hsu" in flags
+    lab.output("meson", "setup", "/tmp/nix-package", package["src"], *flags)
+
+
+def test_the_vm_tests_apps_build_and_its_script_compiles():
+    test = f"(import {nix.FIXTURES}/vm.nix)"
+    tools = " ".join(f"{name} = pkgs.viewer;" for name in ("foot", "strace", "pulseaudio", "emptyDirectory"))
+    machine = f"({test}.nodes.machine {{ pkgs = {{ {tools} }}; }})"
+    options = f'environment.hakurei = removeAttrs {machine}.environment.hakurei [ "extraHomeConfig" ];'
+    assert [item for item in value("assertions", base=options) if not item["assertion"]] == []
+    built = nix.try_build(f"{system(base=options)}.config.home-manager.users.alice.home.packages")
+    assert len(built.stdout.split()) == 7, built.stderr
+    compile(nix.evaluate(f"{test}.testScript"), "testScript", "exec")
