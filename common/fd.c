@@ -1,5 +1,6 @@
 #include "common/fd.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -12,8 +13,6 @@
 #include <sys/un.h>
 #include <time.h>
 #include <unistd.h>
-
-#include "common/arena.h"
 
 void close_fd(int *fd) {
 	int saved = errno;
@@ -97,6 +96,28 @@ bool fill_standard_streams(void) {
 		if (fcntl(fd, F_GETFD) < 0 && (errno != EBADF || open("/dev/null", O_RDWR) != fd))
 			return false;
 	return true;
+}
+
+bool make_directory_at(int directory, const char *name, mode_t mode) {
+	mode_t mask = umask(0);
+	bool made = mkdirat(directory, name, mode) == 0 || errno == EEXIST;
+	umask(mask);
+	return made;
+}
+
+bool list_directory(int directory, struct listing *listing) {
+	*listing = (struct listing){0};
+	AUTO_CLOSE int fd = openat(directory, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	_Alignas(struct dirent64) char buffer[8192];
+	ssize_t size = -1;
+	while (fd >= 0 && (size = getdents64(fd, buffer, sizeof(buffer))) > 0)
+		for (ssize_t offset = 0; offset < size;) {
+			const struct dirent64 *entry = (const void *)(buffer + offset);
+			offset += entry->d_reclen;
+			if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+				*APPEND(listing->entries) = (struct listed){arena_strndup(entry->d_name, NAME_MAX), entry->d_type};
+		}
+	return size == 0;
 }
 
 static int socket_at(int directory, const char *name, struct sockaddr_un *address) {

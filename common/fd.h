@@ -6,6 +6,8 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "common/arena.h"
+
 /* `AUTO_CLOSE int fd = …` closes a valid descriptor at the end of the scope, and keeps errno. */
 #define AUTO_CLOSE __attribute__((cleanup(close_fd)))
 void close_fd(int *fd);
@@ -33,6 +35,18 @@ bool arrange_fds(int *fds, size_t count);
 
 /* Opens /dev/null on each closed standard stream, so that no later descriptor takes its number. */
 bool fill_standard_streams(void);
+
+/* mkdirat with exactly `mode`, whatever the umask. One that is already there is success. */
+bool make_directory_at(int directory, const char *name, mode_t mode);
+
+/* The names in a directory, but for "." and "..", each with its DT_* type. */
+struct listing {
+	LIST(struct listed {
+		const char *name;
+		unsigned char type;
+	}) entries;
+};
+bool list_directory(int directory, struct listing *listing);
 
 /* A Unix stream socket at `name` in `directory`, however long the directory's own path is. */
 int listen_at(int directory, const char *name, mode_t mode);

@@ -43,6 +43,7 @@ static void wire_container(struct wire *wire, struct container_plan *plan) {
 static void wire_job(struct wire *wire, struct job *job) {
 	wire_number(wire, &job->type);
 	wire_number(wire, &job->verbose);
+	wire_number(wire, &job->distrust.caller);
 	wire_number(wire, &job->distrust.first_uid);
 	wire_number(wire, &job->distrust.last_uid);
 	wire_strings(wire, &job->distrust.directories);

@@ -26,10 +26,11 @@ enum message_type {
 
 	/* Towards the manager. */
 	MESSAGE_HELLO,          /* value: the shim's uid; payload: the build's version */
+	MESSAGE_NAMESPACES,     /* for the shim alone, with CONTAINER_NAT: init has its id maps */
 	MESSAGE_WORKSPACE,      /* value: which workspace, in order; fds: its /dev/fuse */
 	MESSAGE_PROXY_LISTENER, /* fds: a socket that listens on the container's loopback */
 	MESSAGE_STARTED,
-	MESSAGE_STOPPED, /* job control stopped the program */
+	MESSAGE_STOPPED, /* value: the signal that stopped the program */
 	MESSAGE_EXITED,  /* value: the exit status; no process is left in the container */
 };
 

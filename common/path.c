@@ -56,18 +56,34 @@ const char *path_below(const char *directory, const char *path) {
 	return path[length] == '/' ? path + length + 1 : path[length] == '\0' ? path + length : NULL;
 }
 
+const char *path_search(const char *name, const char *directories) {
+	if (strchr(name, '/'))
+		return name;
+	for (const char *rest = directories;; rest++) {
+		size_t length = strcspn(rest, ":");
+		const char *path = path_join(length ? arena_strndup(rest, length) : ".", name);
+		struct stat status;
+		if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0)
+			return path;
+		if (!*(rest += length))
+			return NULL;
+	}
+}
+
 static bool is_distrusted_owner(const struct distrust *distrust, uid_t owner) {
 	return distrust->last_uid != 0 && owner >= distrust->first_uid && owner <= distrust->last_uid;
 }
 
-/* The target of the symlink `link`, found in `directory` at `place`, unless an app could have put it there.
- */
+/* The target of the symlink `link`, found in `directory` at `place`, unless it may have been planted. */
 static const char *trusted_target(int link, uid_t owner, int directory, const char *place,
                                   const struct distrust *distrust) {
 	struct stat parent;
 	if (fstat(directory, &parent) != 0)
 		return NULL;
 	bool planted = is_distrusted_owner(distrust, owner) || is_distrusted_owner(distrust, parent.st_uid);
+	/* The kernel's fs.protected_symlinks rule, which reading a link by hand would bypass. */
+	if ((parent.st_mode & (S_ISVTX | S_IWOTH)) == (S_ISVTX | S_IWOTH))
+		planted = planted || (owner != 0 && owner != parent.st_uid && owner != geteuid() && owner != distrust->caller);
 	EACH (lent, distrust->directories)
 		planted = planted || path_below(*lent, place);
 	if (planted) {

@@ -16,8 +16,12 @@ const char *path_name(const char *path);
 /* For clean paths: the rest of `path` below `directory`, "" if they are the same, else NULL. */
 const char *path_below(const char *directory, const char *path);
 
+/* The executable file `name` in the colon-separated `directories`, or NULL. A name with a slash is itself. */
+const char *path_search(const char *name, const char *directories);
+
 /* Whose symlinks are not to be followed, because an app could have planted them. */
 struct distrust {
+	uid_t caller;               /* in a directory such as /tmp, links of any other user */
 	uid_t first_uid, last_uid;  /* links that these own, or that lie in their directories */
 	struct strings directories; /* links below these, where apps write with the caller's rights */
 };

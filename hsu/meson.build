@@ -1,0 +1,9 @@
+executable(
+  'hsu', 'hsu.c',
+  include_directories: top,
+  c_args: static_c_args,
+  link_args: static_link_args,
+  override_options: static_options,
+  install: true,
+  install_mode: get_option('setuid') ? ['rwsr-xr-x', 0, 0] : 'rwxr-xr-x',
+)

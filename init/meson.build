@@ -1,0 +1,17 @@
+generate_filters = executable(
+  'generate-filters', 'generate_filters.c',
+  include_directories: top,
+  dependencies: dependency('libseccomp', version: '>=2.5', native: true),
+  override_options: ['b_sanitize=none', 'b_coverage=false'],
+  native: true,
+)
+
+init_sources = [
+  files(
+    'bind.c', 'commands.c', 'confine.c', 'dev.c', 'enter.c', 'init.c', 'mounts.c', 'namespaces.c', 'overlay.c',
+    'program.c', 'root.c', 'special.c', 'supervise.c', 'workspace.c',
+  ),
+  custom_target(
+    'filters', output: 'filters.c', command: [generate_filters, host_machine.cpu_family()], capture: true,
+  ),
+]

@@ -1,0 +1,11 @@
+# Static: a launch pays for no loader, and an idle container shares the pages of every other.
+executable(
+  'hakurei-shim',
+  files('container.c', 'main.c', 'nat.c', 'sound.c', 'sources.c', 'supervise.c'), init_sources, common_sources,
+  include_directories: top,
+  c_args: static_c_args,
+  link_args: static_link_args,
+  override_options: static_options,
+  install: true,
+  install_dir: libexecdir,
+)

@@ -1,0 +1,157 @@
+/*
+ * hsu: the only code that runs as root. It maps the caller to one of the caller's own app uids and
+ * executes the shim. It reads /etc/hsurc and its arguments, and trusts nothing else that it inherits.
+ *
+ *     hsu                     prints the caller's userid
+ *     hsu IDENTITY [GID...]   becomes that identity, with those groups, and executes the shim
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <grp.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "build_config.h"
+
+#define HSURC "/etc/hsurc"
+#define ID_MAX (UINT32_MAX - 1) /* -1 tells the kernel to leave an id as it is */
+#define USERID_MAX 9999
+#define IDENTITY_MAX 9999
+#define UIDS_PER_USER 100000
+#define FIRST_APP_UID 10000
+_Static_assert(1ULL * USERID_MAX * UIDS_PER_USER + FIRST_APP_UID + IDENTITY_MAX < INT32_MAX, "uids wrap");
+
+__attribute__((format(printf, 1, 2))) static _Noreturn void refuse(const char *format, ...) {
+	char text[256];
+	va_list arguments;
+	va_start(arguments, format);
+	vsnprintf(text, sizeof(text), format, arguments);
+	va_end(arguments);
+	fprintf(stderr, "hsu: %s\n", text);
+	exit(1);
+}
+
+/* Takes decimal digits off the front of *text. */
+static bool take_number(const char **text, uint32_t max, uint32_t *number) {
+	const char *start = *text;
+	uint64_t value = 0;
+	for (; **text >= '0' && **text <= '9'; ++*text)
+		if ((value = value * 10 + (uint64_t)(**text - '0')) > max)
+			return false;
+	*number = (uint32_t)value;
+	return *text > start;
+}
+
+static bool is_number(const char *text, uint32_t max, uint32_t *number) {
+	return take_number(&text, max, number) && *text == '\0';
+}
+
+/* Skips blanks, and says whether only a comment is left. */
+static bool at_line_end(const char **text, const char *end) {
+	*text += strspn(*text, " \t\r\n");
+	return *text == end || **text == '#';
+}
+
+static FILE *open_hsurc(void) {
+	struct stat status;
+	int fd = open(HSURC, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	FILE *file = fd < 0 ? NULL : fdopen(fd, "r");
+	if (!file || fstat(fd, &status) != 0)
+		refuse("cannot open " HSURC ": %s", errno == ELOOP ? "it is a symlink" : strerror(errno));
+	if (status.st_mode != (S_IFREG | 0400) || status.st_uid != 0 || status.st_gid != 0)
+		refuse(HSURC " must be a regular file of root:root with mode 0400");
+	return file;
+}
+
+/* Reads to the end, so that a bad line is an error for every caller. */
+static bool find_userid(FILE *file, uint32_t caller, uint32_t *userid) {
+	bool found = false;
+	char *line = NULL;
+	size_t capacity = 0;
+	ssize_t length;
+	for (size_t number = 1; (length = getline(&line, &capacity, file)) >= 0 && !ferror(file); number++) {
+		const char *rest = line, *end = line + length;
+		uint32_t uid, value;
+		if (at_line_end(&rest, end))
+			continue;
+		if (!take_number(&rest, ID_MAX, &uid) || at_line_end(&rest, end) ||
+		    !take_number(&rest, USERID_MAX, &value) || !at_line_end(&rest, end))
+			refuse(HSURC ", line %zu: expected a uid and a userid from 0 to %d", number, USERID_MAX);
+		if (uid == caller && !found) {
+			*userid = value;
+			found = true;
+		}
+	}
+	if (ferror(file) || !feof(file))
+		refuse("cannot read " HSURC ": %s", strerror(errno));
+	free(line);
+	return found;
+}
+
+static gid_t own_group(const char *text) {
+	static gid_t held[NGROUPS_MAX];
+	uint32_t group;
+	if (!is_number(text, ID_MAX, &group))
+		refuse("a group must be a number");
+	if (group == 0 || group == getgid())
+		refuse("group %u cannot be kept: it is root's or the caller's primary group", group);
+	for (int count = getgroups(NGROUPS_MAX, held); count > 0; count--)
+		if (held[count - 1] == group)
+			return group;
+	refuse("group %u is not one of the caller's supplementary groups", group);
+}
+
+static void become(uid_t id, const gid_t *groups, int group_count) {
+	/* The uid goes last: it takes the right to change the others with it. */
+	if (setgroups((size_t)group_count, groups) != 0 || setresgid(id, id, id) != 0 || setresuid(id, id, id) != 0)
+		refuse("cannot become uid %u: %s", id, strerror(errno));
+
+	uid_t ids[6] = {0};
+	getresuid(&ids[0], &ids[1], &ids[2]);
+	getresgid(&ids[3], &ids[4], &ids[5]);
+	for (size_t i = 0; i < 6; i++)
+		if (ids[i] != id)
+			refuse("the change to uid %u did not take effect", id);
+	if (getgroups(0, NULL) != group_count)
+		refuse("the change of groups did not take effect");
+	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0)
+		refuse("cannot set no_new_privs: %s", strerror(errno));
+}
+
+int main(int argc, char **argv) {
+	if (geteuid() != 0)
+		refuse("not running as root: hsu must be setuid root, on a filesystem without nosuid");
+
+	uint32_t userid = 0;
+	FILE *hsurc = open_hsurc();
+	bool listed = find_userid(hsurc, getuid(), &userid);
+	/* Closed before anything is printed, in case it took the number of a closed standard stream. */
+	fclose(hsurc);
+	if (!listed)
+		refuse("uid %u is not in the hsurc file", getuid());
+	if (argc <= 1)
+		return printf("%u", userid) < 0 || fflush(stdout) != 0;
+
+	uint32_t identity;
+	if (!is_number(argv[1], IDENTITY_MAX, &identity))
+		refuse("the identity must be a number from 0 to %d", IDENTITY_MAX);
+
+	static gid_t groups[NGROUPS_MAX];
+	int group_count = argc - 2;
+	if (group_count > NGROUPS_MAX)
+		refuse("too many groups");
+	for (int i = 0; i < group_count; i++)
+		groups[i] = own_group(argv[i + 2]);
+
+	become(userid * UIDS_PER_USER + FIRST_APP_UID + identity, groups, group_count);
+	execve(SHIM_PATH, (char *[]){"hakurei", "shim", NULL}, (char *[]){NULL});
+	refuse("cannot execute %s: %s", SHIM_PATH, strerror(errno));
+}

@@ -1,0 +1,46 @@
+/* Binds, and the covers that hide what a bind would expose from above. */
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/openat2.h>
+
+#include "common/fd.h"
+#include "common/log.h"
+#include "init/root.h"
+
+#define COVER_SIZE 8192
+
+static bool cover(struct root *root, int mount, const char *path) {
+	AUTO_CLOSE int place = open_resolved(mount, path, O_PATH | O_DIRECTORY, 0, RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS);
+	/* What init cannot reach, the program cannot either. */
+	if (place < 0)
+		return errno == ENOENT || errno == EACCES || errno == ENOTDIR;
+	AUTO_CLOSE int empty = tmpfs_create("ephemeral", 0755, COVER_SIZE);
+	if (empty < 0 || !mount_attach(empty, place))
+		return false;
+	root_seal_later(root, take_fd(&empty));
+	return true;
+}
+
+bool cover_below(struct root *root, int mount, const char *source_path) {
+	EACH (hidden, root->init->sources.covers) {
+		const char *rest = path_below(source_path, *hidden);
+		if (rest && *rest && !cover(root, mount, rest))
+			return false;
+	}
+	return true;
+}
+
+bool bind_tree(struct root *root, int source, const char *source_path, const char *path, bool directory,
+               uint32_t flags) {
+	AUTO_CLOSE int tree = tree_clone(source, "", flags);
+	return tree >= 0 && root_attach(root, tree, path, directory) && cover_below(root, tree, source_path);
+}
+
+bool apply_bind(struct root *root, const struct op *op, const struct source *source) {
+	struct stat status;
+	AUTO_CLOSE int fd = source_open(source->path);
+	if (fd < 0 || fstat(fd, &status) != 0 ||
+	    !bind_tree(root, fd, source->path, op->dst, S_ISDIR(status.st_mode), op->flags))
+		return fail("cannot bind %s on %s: %s", op->src, op->dst, cause());
+	return true;
+}

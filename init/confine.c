@@ -1,0 +1,58 @@
+#include <errno.h>
+#include <linux/capability.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "common/fd.h"
+#include "common/log.h"
+#include "init/filters.h"
+#include "init/init.h"
+
+/* Landlock's scopes came with Linux 6.12, after the headers that we build with. */
+struct scoped_ruleset {
+	uint64_t handled_access_fs, handled_access_net, scoped;
+};
+#define SCOPE_ABSTRACT_SOCKETS (1U << 0)
+#define SCOPE_SIGNALS (1U << 1)
+
+/* The ambient and inheritable sets start empty in a new user namespace. */
+static bool drop_capabilities(void) {
+	/* The kernel may know more capabilities than the headers do. It ends the list with EINVAL. */
+	unsigned long capability = 0;
+	while (prctl(PR_CAPBSET_DROP, capability, 0, 0, 0) == 0)
+		capability++;
+	if (errno != EINVAL || capability <= CAP_AUDIT_READ || prctl(PR_CAPBSET_READ, capability, 0, 0, 0) >= 0)
+		return false;
+	struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+	struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {0};
+	return syscall(SYS_capset, &header, none) == 0 && prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0;
+}
+
+static bool enter_scopes(uint32_t flags) {
+	struct scoped_ruleset ruleset = {.scoped = SCOPE_SIGNALS};
+	if (!(flags & CONTAINER_HOST_ABSTRACT))
+		ruleset.scoped |= SCOPE_ABSTRACT_SOCKETS;
+	AUTO_CLOSE int fd = (int)syscall(SYS_landlock_create_ruleset, &ruleset, sizeof(ruleset), 0);
+	if (fd >= 0 && syscall(SYS_landlock_restrict_self, fd, 0) == 0)
+		return true;
+	if (fd >= 0 || (errno != ENOSYS && errno != EOPNOTSUPP && errno != E2BIG))
+		return fail("cannot enter the Landlock domain: %s", cause());
+
+	/* The pid namespace still confines signals, and a network namespace confines abstract sockets. */
+	if (flags & CONTAINER_HOST_NET && !(flags & CONTAINER_HOST_ABSTRACT))
+		return fail("this kernel has no Landlock scopes (Linux 6.12), so host_net would expose the host's "
+		            "abstract sockets: set host_abstract to accept that");
+	log_debug("this kernel has no Landlock scopes");
+	return true;
+}
+
+bool confine(const struct container_plan *plan) {
+	if (!drop_capabilities())
+		return fail("cannot drop capabilities: %s", cause());
+	if (!enter_scopes(plan->flags))
+		return false;
+	return syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &filters[plan->flags % FILTER_VARIANTS]) == 0 ||
+	       fail("cannot load the system call filter: %s", cause());
+}

@@ -1,0 +1,9 @@
+/* The system call filters, which generate_filters.c writes when the project is built. */
+#pragma once
+
+#include <linux/filter.h>
+
+#include "common/job.h"
+
+/* Indexed by the low bits of a container's flags. */
+extern const struct sock_fprog filters[FILTER_VARIANTS];

@@ -1,0 +1,172 @@
+/* Init's loop: reaps, and carries out the manager's requests. It has no timer while the program runs. */
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "common/fd.h"
+#include "common/log.h"
+#include "common/message.h"
+#include "common/signals.h"
+#include "init/commands.h"
+#include "init/init.h"
+
+struct supervisor {
+	const struct init *init;
+	pid_t program; /* 0 once it has been reaped */
+	int status;
+	int64_t deadline;
+	bool suspended, stopped, done;
+};
+
+/* As a terminal would, to the program's group. One that was made outside has no number here. */
+static void signal_group(const struct supervisor *self, int signal) {
+	pid_t group = self->program ? getpgid(self->program) : 0;
+	if (group == 1)
+		kill(self->program, signal);
+	else
+		kill(group > 0 ? -group : -1, signal);
+}
+
+static void start_countdown(struct supervisor *self) {
+	if (self->init->plan->wait_delay_ms == 0)
+		self->done = true;
+	else if (self->deadline == 0)
+		self->deadline = now_ms() + self->init->plan->wait_delay_ms;
+}
+
+static void program_changed(struct supervisor *self, int wait_status) {
+	if (WIFCONTINUED(wait_status)) {
+		self->stopped = false;
+	} else if (WIFSTOPPED(wait_status)) {
+		self->stopped = true;
+		if (!self->suspended && self->init->plan->flags & CONTAINER_TTY)
+			message_send_value(self->init->socket, MESSAGE_STOPPED, WSTOPSIG(wait_status));
+	} else {
+		self->program = 0;
+		self->status = exit_status_of(wait_status);
+		log_debug("the program ended with status %d", self->status);
+		start_countdown(self);
+	}
+}
+
+static void reap(struct supervisor *self) {
+	int wait_status;
+	pid_t pid;
+	while ((pid = waitpid(-1, &wait_status, WNOHANG | WUNTRACED | WCONTINUED | __WALL)) > 0)
+		if (pid == self->program)
+			program_changed(self, wait_status);
+	if (pid < 0)
+		self->done = true;
+}
+
+static void resume(struct supervisor *self) {
+	if (self->suspended)
+		kill(-1, SIGCONT);
+	else if (self->stopped)
+		signal_group(self, SIGCONT);
+	self->suspended = false;
+}
+
+static void obey(struct supervisor *self, const struct message *message) {
+	switch (message->type) {
+	case MESSAGE_CANCEL:
+		start_countdown(self);
+		if (!self->done) {
+			signal_group(self, SIGINT);
+			resume(self);
+		}
+		break;
+	case MESSAGE_SIGNAL:
+		if (message->value != SIGUSR1 && message->value != SIGUSR2)
+			signal_group(self, (int)message->value);
+		else if (self->program)
+			kill(self->program, (int)message->value);
+		break;
+	case MESSAGE_SUSPEND:
+		/* Not SIGTSTP, which the kernel discards in an orphaned process group. */
+		self->suspended = true;
+		kill(-1, SIGSTOP);
+		break;
+	case MESSAGE_RESUME:
+		resume(self);
+		break;
+	case MESSAGE_ENTER:
+		if (message->fd_count == 1)
+			enter_attend(self->init, message->fds[0]);
+		break;
+	default:
+		break;
+	}
+}
+
+static bool start_program(struct supervisor *self) {
+	const struct init *init = self->init;
+	const struct container_plan *plan = init->plan;
+	log_debug("starting %s", plan->path);
+	self->program = fork();
+	if (self->program < 0)
+		return fail("cannot start the program: %s", cause());
+	if (self->program == 0) {
+		if (!(plan->flags & CONTAINER_TTY) && setsid() < 0)
+			die("cannot start a session: %s", cause());
+		program_exec(init, plan->path, &plan->args, &plan->env);
+	}
+	for (size_t i = 0; i < init->program_fds; i++)
+		close(3 + (int)i);
+	return message_send_value(init->socket, MESSAGE_STARTED, 0) ||
+	       (errno != EPIPE && fail("cannot reach the shim: %s", cause()));
+}
+
+static bool serve(struct supervisor *self, int signals, int execs) {
+	struct pollfd fds[] = {{signals, POLLIN}, {self->init->socket, POLLIN}, {execs, POLLIN}};
+	if (poll(fds, LENGTH(fds), timeout_until(self->deadline)) < 0)
+		return errno == EINTR || fail("cannot wait for the program: %s", cause());
+	if (fds[0].revents) {
+		struct signalfd_siginfo signal;
+		signals_take(signals, &signal);
+		reap(self);
+	}
+	if (fds[1].revents) {
+		struct message message;
+		if (!message_receive(self->init->socket, &message))
+			return errno != ECONNRESET && fail("cannot hear from the shim: %s", cause());
+		obey(self, &message);
+		message_close_fds(&message);
+	}
+	if (fds[2].revents)
+		commands_answer(execs, self->init->plan);
+	if (!self->done && timeout_until(self->deadline) == 0) {
+		if (!self->program)
+			log_line("timeout exceeded waiting for lingering processes");
+		self->done = true;
+	}
+	return true;
+}
+
+/* Again after each reaping, since a process may have forked while the signal went round. */
+static void kill_everything(void) {
+	do
+		kill(-1, SIGKILL);
+	while (waitpid(-1, NULL, __WALL) > 0 || errno == EINTR);
+}
+
+int supervise(const struct init *init) {
+	struct supervisor self = {.init = init, .status = STATUS_KILLED};
+	/* Every other signal is left at its default, which for pid 1 is to be ignored. */
+	int signals = signals_watch((int[]){SIGCHLD, SIGTTOU, 0});
+	if (signals < 0) {
+		log_line("cannot watch signals: %s", cause());
+		return STATUS_FAILED;
+	}
+	int execs = -1;
+	if (init->plan->deny_commands.count > 0 && (execs = commands_guard(init->plan)) < 0)
+		return STATUS_FAILED;
+
+	bool well = start_program(&self);
+	for (struct arena_mark mark = arena_mark(); well && !self.done; arena_rewind(mark))
+		well = serve(&self, signals, execs);
+	kill_everything();
+	return well ? self.status : STATUS_FAILED;
+}

@@ -1,0 +1,34 @@
+/* A workspace's FUSE mount. Its server runs outside, as the caller. */
+#include <fcntl.h>
+
+#include "common/fd.h"
+#include "common/log.h"
+#include "common/message.h"
+#include "init/root.h"
+
+bool apply_workspace(struct root *root, const struct op *op, const struct source *source) {
+	(void)source;
+	/* The kernel wants the device opened in the user namespace that mounts it. */
+	AUTO_CLOSE int fuse = open("/dev/fuse", O_RDWR | O_CLOEXEC);
+	if (fuse < 0)
+		return fail("cannot open /dev/fuse for the workspace %s: %s", op->src, cause());
+
+	const char *options[] = {
+	    arena_printf("fd=%d", fuse),
+	    arena_printf("rootmode=%o", op->mode),
+	    arena_printf("user_id=%u", root->init->plan->uid),
+	    arena_printf("group_id=%u", root->init->plan->gid),
+	    "subtype=workspace",
+	    "default_permissions",
+	    "allow_other",
+	    op->flags & OP_WRITE ? NULL : "ro",
+	    NULL,
+	};
+	AUTO_CLOSE int mount =
+	    filesystem_create("fuse", "workspace", options, MOUNT_INERT | (op->flags & OP_WRITE ? 0 : MOUNT_ATTR_RDONLY));
+	bool exported = mount >= 0 && message_send_fd(root->init->socket, MESSAGE_WORKSPACE, root->workspaces++, fuse);
+	/* A copy kept here would turn the server's death into a hang. */
+	close_fd(&fuse);
+	return (exported && root_attach(root, mount, op->dst, S_ISDIR(op->mode))) ||
+	       fail("cannot mount the workspace %s on %s: %s", op->src, op->dst, cause());
+}

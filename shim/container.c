@@ -1,0 +1,47 @@
+#include "shim/container.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <signal.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "common/fd.h"
+#include "common/log.h"
+#include "init/init.h"
+#include "shim/sources.h"
+
+#define NAMESPACES (CLONE_NEWUSER | CLONE_NEWPID | CLONE_NEWNS | CLONE_NEWIPC | CLONE_NEWUTS | CLONE_NEWCGROUP)
+
+bool container_start(struct container *container, const struct container_plan *plan,
+                     const struct distrust *distrust, const int *fds, size_t fd_count) {
+	*container = (struct container){.socket = -1};
+	struct init init = {.plan = plan, .outer_uid = geteuid(), .outer_gid = getegid()};
+	if (!sources_resolve(&init.sources, plan, distrust))
+		return false;
+
+	int pair[2];
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) != 0)
+		return fail("cannot make a socket for init: %s", cause());
+	AUTO_CLOSE int ours = pair[0], theirs = pair[1];
+	init.socket = theirs;
+
+	unsigned long flags = NAMESPACES | (plan->flags & CONTAINER_HOST_NET ? 0 : CLONE_NEWNET);
+	pid_t pid = (pid_t)syscall(SYS_clone, flags | SIGCHLD, NULL, NULL, NULL, NULL);
+	if (pid < 0)
+		return fail("cannot make the namespaces: %s%s", cause(),
+		            errno == EPERM || errno == EACCES || errno == ENOSPC ? " (see `hakurei doctor`)" : "");
+	if (pid == 0)
+		init_run(&init, fds, fd_count);
+	*container = (struct container){pid, take_fd(&ours)};
+	return true;
+}
+
+void container_kill(struct container *container) {
+	/* The kernel lets init be reaped only once the rest of its pid namespace is gone. */
+	if (container->pid > 0 && kill(container->pid, SIGKILL) == 0)
+		TEMP_FAILURE_RETRY(waitpid(container->pid, NULL, 0));
+	container->pid = 0;
+}

@@ -1,0 +1,57 @@
+/* The shim: takes one job from the manager, under the uid that hsu gave it or under the caller's own. */
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "build_config.h"
+#include "common/fd.h"
+#include "common/log.h"
+#include "common/signals.h"
+#include "shim/supervise.h"
+
+static int remove_job(const struct job *job) {
+	const char *parent_path = path_resolve(path_parent(job->directory), &job->distrust, 0);
+	AUTO_CLOSE int parent = parent_path ? open(parent_path, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
+	if (parent >= 0 ? remove_tree(parent, path_name(job->directory)) : errno == ENOENT)
+		return 0;
+	log_line("cannot remove %s: %s", job->directory, path_cause());
+	return STATUS_FAILED;
+}
+
+static int lost_manager(void) {
+	if (errno == ECONNRESET || errno == EPIPE)
+		return STATUS_ORPHANED;
+	if (errno == ENOTSOCK || errno == EBADF)
+		die("this program is started by hakurei, not by hand");
+	die("cannot reach the manager: %s", cause());
+}
+
+int main(void) {
+	log_prefix = "shim";
+	struct message hello = {MESSAGE_HELLO, geteuid(), HAKUREI_VERSION, sizeof(HAKUREI_VERSION) - 1};
+	if (!message_send(CONTROL_FD, &hello))
+		return lost_manager();
+
+	if (!fill_standard_streams() || fcntl(CONTROL_FD, F_SETFD, FD_CLOEXEC) != 0 ||
+	    close_range(CONTROL_FD + 1, ~0U, 0) != 0 || chdir("/") != 0 || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0)
+		die("cannot leave the caller's state behind: %s", cause());
+	/* What the terminal sends is the manager's business, so most of these are read only to be dropped. */
+	int signals = signals_watch((int[]){SIGCHLD, SIGCONT, SIGTERM, SIGINT, SIGQUIT, SIGHUP, SIGPIPE, SIGTSTP,
+	                                    SIGTTIN, SIGTTOU, 0});
+	if (signals < 0)
+		die("cannot watch signals: %s", cause());
+
+	struct message message;
+	struct job job;
+	if (!message_receive(CONTROL_FD, &message))
+		return lost_manager();
+	if (message.type != MESSAGE_JOB || !job_decode(&job, message.payload, message.size))
+		die("the manager sent a malformed job");
+	log_verbose = job.verbose;
+
+	int status = job.type == JOB_REMOVE ? remove_job(&job) : run_job(&job, &message, signals);
+	message_send_value(CONTROL_FD, MESSAGE_EXITED, status);
+	return status;
+}
