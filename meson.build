@@ -20,7 +20,7 @@ if get_option('optimization') != '0'
   add_project_arguments('-U_FORTIFY_SOURCE', '-D_FORTIFY_SOURCE=3', language: 'c')
 endif
 add_project_link_arguments('-Wl,-z,relro,-z,now,-z,noexecstack,--gc-sections', language: 'c')
-add_project_arguments('-D_GNU_SOURCE', language: 'c', native: true)
+add_project_arguments('-D_GNU_SOURCE', '-Wno-missing-field-initializers', language: 'c', native: true)
 
 bindir = get_option('prefix') / get_option('bindir')
 datadir = get_option('prefix') / get_option('datadir')
@@ -43,6 +43,7 @@ foreach name, value : {
 }
   build_config.set_quoted(name, value)
 endforeach
+build_config.set('LICENSE_TEXT', '"@0@"'.format(fs.read('LICENSE').replace('"', '\\"').replace('\n', '\\n')))
 configure_file(output: 'build_config.h', configuration: build_config)
 
 top = include_directories('.')

@@ -1,5 +1,6 @@
 #include "common/text.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -62,4 +63,39 @@ const char *printable(const char *text) {
 	char *buffer = arena_alloc(size);
 	text_escape(buffer, size, text);
 	return buffer;
+}
+
+bool is_among(const char *text, const char *const *words) {
+	while (words && *words && strcmp(text, *words) != 0)
+		words++;
+	return words && *words;
+}
+
+/* Levenshtein's distance, blind to case. Both are cut, since only short words are ever near. */
+static size_t edit_distance(const char *from, const char *to) {
+	size_t row[64], length = strnlen(to, LENGTH(row) - 1);
+	for (size_t j = 0; j <= length; j++)
+		row[j] = j;
+	for (size_t i = 0; from[i] && i < LENGTH(row); i++) {
+		size_t diagonal = row[0]++;
+		for (size_t j = 1; j <= length; j++) {
+			size_t replaced = diagonal + (tolower((unsigned char)from[i]) != tolower((unsigned char)to[j - 1]));
+			size_t moved = (row[j] < row[j - 1] ? row[j] : row[j - 1]) + 1;
+			diagonal = row[j];
+			row[j] = replaced < moved ? replaced : moved;
+		}
+	}
+	return row[length];
+}
+
+const char *nearest_word(const char *text, const char *const *words) {
+	const char *nearest = "";
+	for (size_t least = SIZE_MAX; words && *words; words++) {
+		size_t distance = edit_distance(text, *words);
+		if (distance < least) {
+			least = distance;
+			nearest = *words;
+		}
+	}
+	return nearest;
 }

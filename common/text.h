@@ -10,6 +10,12 @@ bool parse_number(const char *text, uint64_t max, uint64_t *number);
 
 bool starts_with(const char *text, const char *prefix);
 
+/* `words` ends with NULL, or is NULL. */
+bool is_among(const char *text, const char *const *words);
+
+/* The one of `words` that takes the fewest edits to become `text`. */
+const char *nearest_word(const char *text, const char *const *words);
+
 /* The length of the valid UTF-8 character at `text`, or 0. */
 size_t utf8_length(const char *text);
 

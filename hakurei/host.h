@@ -5,6 +5,8 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "common/path.h"
+
 #define USERID_MAX 9999
 #define UIDS_PER_USER 100000
 #define FIRST_APP_UID 10000
@@ -24,9 +26,24 @@ struct host {
 
 uid_t app_uid(unsigned userid, int64_t identity);
 
-void host_describe(struct host *host, unsigned userid);
+/* Logs a failure. */
+bool host_describe(struct host *host, unsigned userid);
+
+/* Whose symlinks no process of this user's follows. */
+struct distrust host_distrust(const struct host *host);
+
+/*
+ * Opens a directory of the caller's in a place where anyone can make names, such as /tmp, and gives it
+ * `mode`. Logs a failure, unless it is missing and not to be made: then errno is ENOENT.
+ */
+int open_own_directory(int parent, const char *path, mode_t mode, bool make);
 
 /* Asks hsu for the userid, and describes the host. Logs a failure. */
 bool host_discover(struct host *host);
 
+/* False with errno. */
 bool instance_id_make(struct instance_id *id);
+
+/* An id's short form is these of its hex digits. */
+#define SHORT_ID_OFFSET 16
+#define SHORT_ID_LENGTH 8

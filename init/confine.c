@@ -17,17 +17,22 @@ struct scoped_ruleset {
 #define SCOPE_ABSTRACT_SOCKETS (1U << 0)
 #define SCOPE_SIGNALS (1U << 1)
 
+bool keep_capabilities(uint32_t kept) {
+	struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {{.effective = kept, .permitted = kept}};
+	return syscall(SYS_capset, &header, sets) == 0;
+}
+
 /* The ambient and inheritable sets start empty in a new user namespace. */
-static bool drop_capabilities(void) {
+static bool drop_capabilities(const struct container_plan *plan) {
 	/* The kernel may know more capabilities than the headers do. It ends the list with EINVAL. */
 	unsigned long capability = 0;
 	while (prctl(PR_CAPBSET_DROP, capability, 0, 0, 0) == 0)
 		capability++;
 	if (errno != EINVAL || capability <= CAP_AUDIT_READ || prctl(PR_CAPBSET_READ, capability, 0, 0, 0) >= 0)
 		return false;
-	struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
-	struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {0};
-	return syscall(SYS_capset, &header, none) == 0 && prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0;
+	/* To judge an exec, init reads its arguments, from undumpable processes too. */
+	return keep_capabilities(plan->deny_commands.count > 0 ? 1U << CAP_SYS_PTRACE : 0) && prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0;
 }
 
 static bool enter_scopes(uint32_t flags) {
@@ -49,7 +54,7 @@ static bool enter_scopes(uint32_t flags) {
 }
 
 bool confine(const struct container_plan *plan) {
-	if (!drop_capabilities())
+	if (!drop_capabilities(plan))
 		return fail("cannot drop capabilities: %s", cause());
 	if (!enter_scopes(plan->flags))
 		return false;

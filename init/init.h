@@ -28,8 +28,11 @@ bool namespaces_prepare(const struct init *init);
 /* Carries out the plan's operations in a new root, and leaves the host's behind. */
 bool mounts_apply(const struct init *init);
 
-/* Gives up every capability, and enters the Landlock domain and the filter that all children inherit. */
+/* Gives up capabilities, and enters the Landlock domain and the filter that all children inherit. */
 bool confine(const struct container_plan *plan);
+
+/* Keeps only the capabilities in a mask. False with errno. */
+bool keep_capabilities(uint32_t kept);
 
 /* Starts the program, and returns the exit status once no other process is left. */
 int supervise(const struct init *init);

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <sched.h>
 #include <signal.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -62,6 +63,9 @@ static bool prepare(const struct init *init) {
 		return fail("cannot set the scheduling policy: %s", cause());
 	if (setrlimit(RLIMIT_NOFILE, &init->files) != 0 || !set_limits(&plan->limits))
 		return fail("cannot set the resource limits: %s", cause());
+	/* Init must read this very exec's arguments. Nothing is left here that another process could borrow. */
+	if (plan->deny_commands.count > 0 && (!keep_capabilities(0) || prctl(PR_SET_DUMPABLE, 1) != 0))
+		return fail("cannot drop capabilities: %s", cause());
 	return signals_reset() || fail("cannot reset the signals: %s", cause());
 }
 

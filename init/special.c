@@ -8,13 +8,8 @@
 
 #include "common/fd.h"
 #include "common/log.h"
+#include "common/text.h"
 #include "init/root.h"
-
-static bool is_among(const char *name, const char *const *names) {
-	while (*names && strcmp(name, *names) != 0)
-		names++;
-	return *names != NULL;
-}
 
 /* The directory's own word is preferred, since a dead or foreign FUSE mount answers no stat. */
 static unsigned char type_of(int directory, const struct listed *entry) {

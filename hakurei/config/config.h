@@ -128,12 +128,24 @@ const char *config_check(const struct config *config);
 /* Leaves defaults out. Bytes that are not UTF-8 become U+FFFD, and set *lossy if that is not NULL. */
 struct json_t *config_to_json(const struct config *config, bool *lossy);
 
+/* An example with every key in it. */
+struct json_t *config_template(void);
+
+/* A JSON string, with U+FFFD for bytes that are not UTF-8, which set *lossy if that is not NULL. */
+struct json_t *json_from_bytes(const char *text, bool *lossy);
+
 /* Reads a path, "-" or a descriptor's number, as `run` takes them. Logs a failure. */
 bool config_load(struct config *config, const char *source);
 const char *config_read_source(const char *source, size_t *size);
 
+/* The descriptor that a source names, or -1 for a path. */
+int config_source_fd(const char *source);
+
 /* SCHED_* for a name, SCHED_INHERIT for none, and less than that for an unknown one. */
 int sched_policy_number(const char *name);
+
+/* As in a mode. */
+unsigned extra_perm_rights(const struct extra_perm *perm);
 
 /* `dst`, or its default. */
 const char *entry_destination(const struct entry *entry);

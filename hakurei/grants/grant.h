@@ -32,12 +32,18 @@ struct grant {
 	uint32_t type, identity, rights;
 	const char *path;
 	const char *detail; /* what else revoking needs, such as an authority file; may be NULL */
-	bool ensure;        /* make the directory `path` first, 0700, and leave it */
+	bool ensure;        /* first make the directory `path` (a GRANT_DIRECTORY's parent), 0700, and leave it */
 };
+
+const char *grant_type_name(uint32_t type);
+
+/* As in "r-x". */
+const char *rights_text(unsigned rights);
 
 /* The grants that this process holds. The zero value holds none. */
 struct holdings {
 	LIST(struct holding) list;
+	int ledger; /* open once the list has an item */
 };
 
 /* These log their failures. After one, the caller still releases what it holds. */

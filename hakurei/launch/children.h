@@ -40,6 +40,9 @@ void children_keep(int fd);
 
 struct pollfd;
 
+/* Whose symlinks the helpers' containers do not follow. */
+void children_distrust(const struct distrust *distrust);
+
 /* Fills `fds` with what is still awaited, and returns how many there are. */
 size_t children_awaited(struct pollfd *fds, size_t most);
 

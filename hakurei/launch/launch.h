@@ -9,7 +9,9 @@
 struct launch_options {
 	int identifier_fd; /* or -1 */
 	bool dry_run, insecure, log_denials;
+	/* May be NULL. Finishes a config that depends on the app's uid, which only hsu can tell. */
+	void (*complete)(struct config *config, const struct host *host);
 };
 
 /* Runs a config to its end, and returns hakurei's exit status. */
-int launch(const struct config *config, const struct launch_options *options);
+int launch(struct config *config, const struct launch_options *options);

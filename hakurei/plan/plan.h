@@ -18,6 +18,7 @@ struct plan {
 	const char *instance_dir;     /* on the host; NULL until plan_instance_dir asks for it */
 	LIST(struct grant) grants;    /* acquired in order */
 	struct desktop_plan *desktop; /* desktop/'s own; NULL without an enablement */
+	LIST(const struct entry *) workspaces; /* in the order of their ops */
 	struct job job;
 };
 
@@ -35,6 +36,16 @@ void plan_print_container(const struct container_plan *container, const char *ti
 const char *plan_instance_dir(struct plan *plan);
 void plan_grant(struct plan *plan, struct grant grant);
 void plan_op(struct container_plan *container, struct op op);
+
+/* Adds what a config's filesystem entry stands for, and keeps `entry`. Logs a failure. */
+bool plan_entry(struct plan *plan, const struct entry *entry);
+
+/* The same for a workspace whose `src` is known to be a directory. */
+void plan_workspace(struct plan *plan, const struct entry *entry);
+
+/* /proc, /.hakurei and /dev. */
+void plan_kernel_mounts(struct container_plan *container, bool host_devices);
+void plan_tmpfs(struct container_plan *container, const char *path, mode_t mode, uint64_t size);
 
 /* Sets a variable, in place of any earlier value. */
 void plan_env(struct container_plan *container, const char *name, const char *value);

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 pytest.register_assert_rewrite("lab")
+pytest_plugins = ["desktop"]
 
 import lab  # noqa: E402
 

@@ -1,0 +1,11 @@
+/* What the values of a config must be, beyond their types. Each gives NULL, or the problem. */
+#pragma once
+
+#include "hakurei/config/schema.h"
+
+text_check check_not_empty, check_id, check_passwd_field, check_username, check_hostname, check_variable_name,
+    check_sched_policy;
+
+const char *check_entry(const void *object, const char **key);
+const char *check_container(const void *object, const char **key);
+const char *check_config(const void *object, const char **key);

@@ -1,0 +1,80 @@
+/* The tables that describe a config, for all that read, check or print one. */
+#pragma once
+
+#include <stddef.h>
+
+#include "hakurei/config/config.h"
+
+enum kind {
+	KIND_BOOL,
+	KIND_TRISTATE,
+	KIND_NUMBER,           /* int64_t, from `min` to `max`; 0 when not given */
+	KIND_MODE,             /* const int64_t *, from a number or an octal string */
+	KIND_STRING,           /* const char * */
+	KIND_STRINGS,          /* struct strings */
+	KIND_OPTIONAL_STRINGS, /* struct optional_strings */
+	KIND_PAIRS,            /* struct pairs, from an object of strings */
+	KIND_OBJECT,           /* a structure of `shape`, in place */
+	KIND_POINTER,          /* a pointer to one */
+	KIND_OBJECTS,          /* a LIST of them */
+};
+
+enum key_flag {
+	KEY_REQUIRED = 1 << 0,
+	KEY_PATH = 1 << 1,           /* absolute, and cleaned */
+	KEY_ALIAS = 1 << 2,          /* another name for a boolean, not printed */
+	KEY_ALWAYS_PRINTED = 1 << 3, /* even at its default */
+};
+
+/* NULL, or what was expected. */
+typedef const char *text_check(const char *text);
+
+struct key {
+	const char *name;
+	size_t offset;
+	enum kind kind;
+	unsigned flags;
+	text_check *check, *check_name;
+	int64_t min, max;
+	const struct shape *shape;
+};
+
+/* An object with a "type" has the keys of that variant, whose index is the `int` that it starts with. */
+struct variant {
+	const char *name;
+	const struct key *keys;
+};
+
+/* Lists of keys and of variants end with a NULL name. */
+struct shape {
+	size_t size;
+	const struct key *keys;
+	const struct variant *variants;
+	/* Rules between keys: NULL, or the problem, with the key that it is about in *key. */
+	const char *(*check)(const void *object, const char **key);
+};
+
+/* What every LIST looks like. */
+struct any_list {
+	char *items;
+	size_t count;
+};
+
+extern const struct shape config_shape, enablements_shape, bus_policy_shape, container_shape, entry_shape, network_shape, limits_shape;
+
+const struct key *keys_of(const struct shape *shape, const void *object);
+
+/* A key path, from the innermost step outwards. A step without a name is an index. */
+struct place {
+	const struct place *parent;
+	const char *name;
+	size_t index;
+};
+
+/* "container.filesystem[3].src: PROBLEM" */
+const char *problem_at(const struct place *place, const char *problem);
+
+/* "expected a whole number from … to …" */
+const char *expected_range(const struct key *key);
+
+const char *check_object(const struct shape *shape, const void *object, const struct place *place);

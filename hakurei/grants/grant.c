@@ -1,0 +1,216 @@
+#include "hakurei/grants/grant.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <linux/openat2.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include "common/fd.h"
+#include "common/log.h"
+#include "hakurei/desktop/desktop.h"
+#include "hakurei/grants/ledger.h"
+#include "hakurei/launch/hsu.h"
+#include "hakurei/state/sample.h"
+
+struct holding {
+	struct ledger_entry entry;
+	uint32_t identity;
+	unsigned rights;
+	int file; /* what an ACL entry is on, which may be renamed meanwhile; else -1 */
+};
+
+static int open_exactly(const char *path) {
+	return open_resolved(AT_FDCWD, path, O_PATH, 0, RESOLVE_NO_SYMLINKS);
+}
+
+/* Names the file itself, under whichever path. The birth time tells a reused inode number apart. */
+static const char *name_of_file(int file) {
+	struct statx status;
+	struct statfs filesystem;
+	uint64_t fsid;
+	if (statx(file, "", AT_EMPTY_PATH, STATX_INO | STATX_BTIME, &status) != 0 || fstatfs(file, &filesystem) != 0)
+		return NULL;
+	memcpy(&fsid, &filesystem.f_fsid, sizeof(fsid));
+	struct statx_timestamp born = status.stx_mask & STATX_BTIME ? status.stx_btime : (struct statx_timestamp){0};
+	return arena_printf("acl-%" PRIx64 "-%llx-%llx.%x", fsid, status.stx_ino, born.tv_sec, born.tv_nsec);
+}
+
+static const char *name_of_grant(const struct grant *grant) {
+	uint64_t hash = 0xcbf29ce484222325; /* FNV-1a */
+	for (const char *c = grant->path; *c; c++)
+		hash = (hash ^ (unsigned char)*c) * 0x100000001b3;
+	return arena_printf("%s-%u-%016" PRIx64, grant_type_name(grant->type), grant->identity, hash);
+}
+
+static bool revoke_directory(const struct grant *grant) {
+	AUTO_CLOSE int parent = open_exactly(path_parent(grant->path));
+	return (parent >= 0 ? remove_tree(parent, path_name(grant->path)) : errno == ENOENT) ||
+	       fail("cannot remove %s: %s", grant->path, cause());
+}
+
+static bool undo(const struct grant *grant, const struct host *host) {
+	struct stat status;
+	struct distrust distrust = host_distrust(host);
+	switch (grant->type) {
+	case GRANT_DIRECTORY:
+		return revoke_directory(grant);
+	case GRANT_APP_DIRECTORY:
+		if (lstat(grant->path, &status) != 0)
+			return errno == ENOENT || fail("cannot examine %s: %s", grant->path, cause());
+		return status.st_uid != app_uid(host->userid, grant->identity) ||
+		       remove_as_app(grant->identity, grant->path, &distrust);
+	case GRANT_X11_HOST:
+		return desktop_revoke_x11(grant, app_uid(host->userid, grant->identity));
+	default:
+		return true;
+	}
+}
+
+/*
+ * With the mutex held: brings the host in line with what live instances claim, and removes the entry if that
+ * is nothing. The kernel reports only others' claims, so the holding's own are added.
+ */
+static bool settle(const struct holding *holding, const struct host *host) {
+	const struct ledger_entry *entry = &holding->entry;
+	struct acl_needs needs = {0};
+	bool needed = false;
+	EACH (identity, entry->identities) {
+		int claimed = ledger_claimed(entry, *identity);
+		if (claimed < 0)
+			return fail("cannot tell who needs %s: %s", entry->grant.path, cause());
+		unsigned rights = (unsigned)claimed | (*identity == holding->identity ? holding->rights : 0);
+		*APPEND(needs) = (struct acl_need){app_uid(host->userid, *identity), rights};
+		needed = needed || rights;
+	}
+	if (needs.count > 0 && holding->file >= 0 && !acl_reconcile(fd_path(holding->file).text, &entry->original, &needs))
+		return fail("cannot change the ACL of %s: %s%s", entry->grant.path, cause(),
+		            errno == EPERM ? " (only its owner can)" : "");
+	if (needed)
+		return true;
+	if (needs.count > 0 && !undo(&entry->grant, host))
+		return false;
+	return ledger_remove(entry) || fail("cannot remove %s/%s: %s", host->ledger_path, entry->name, cause());
+}
+
+static const char *locate(const struct grant *grant, const struct distrust *distrust) {
+	if (grant->type != GRANT_ACL && grant->type != GRANT_DIRECTORY)
+		return grant->path;
+	mode_t mask = umask(077);
+	const char *path = path_resolve(grant->type == GRANT_ACL ? grant->path : path_parent(grant->path), distrust,
+	                                grant->ensure ? 0700 : 0);
+	umask(mask);
+	return path && grant->type == GRANT_DIRECTORY ? path_join(path, path_name(grant->path)) : path;
+}
+
+static bool make_instance_directory(const char *path) {
+	AUTO_CLOSE int parent = open_exactly(path_parent(path));
+	return (parent >= 0 && make_directory_at(parent, path_name(path), 0711)) || fail("cannot make %s: %s", path, cause());
+}
+
+static int open_ledger(const struct host *host, bool make) {
+	int ledger = open_own_directory(AT_FDCWD, host->ledger_path, 0700, make);
+	/* systemd-tmpfiles spares a directory that is locked. */
+	if (ledger >= 0 && make)
+		flock(ledger, LOCK_SH | LOCK_NB);
+	return ledger;
+}
+
+bool grant_acquire(struct holdings *holdings, const struct host *host, const struct grant *grant,
+                   const struct distrust *distrust) {
+	struct grant located = *grant;
+	const char *name = NULL;
+	AUTO_CLOSE int file = -1;
+	if ((located.path = locate(grant, distrust)))
+		name = grant->type != GRANT_ACL ? name_of_grant(&located) : (file = open_exactly(located.path)) >= 0 ? name_of_file(file) : NULL;
+	if (!name)
+		return fail("cannot grant access to %s: %s", grant->path, path_cause());
+	if (grant->type == GRANT_ACL && grant->rights == 0)
+		return true;
+	if (holdings->list.count == 0 && (holdings->ledger = open_ledger(host, true)) < 0)
+		return false;
+
+	log_debug("granting %s %s", grant_type_name(grant->type), grant->path);
+	struct holding *holding = APPEND(holdings->list);
+	*holding = (struct holding){
+	    {holdings->ledger, -1, name}, grant->identity, grant->type == GRANT_ACL ? grant->rights : RIGHT_EXECUTE, take_fd(&file)};
+	struct ledger_entry *entry = &holding->entry;
+	struct acl_items original = {0};
+	bool granted = ledger_open(entry, true) || fail("cannot open %s/%s: %s", host->ledger_path, name, cause());
+	if (granted && holding->file >= 0 && entry->size == 0 && !acl_read(fd_path(holding->file).text, &original))
+		granted = fail("cannot read the ACL of %s: %s", grant->path, cause());
+	if (granted && !(ledger_record(entry, &located, &original) && ledger_claim(entry, holding->identity, holding->rights, true)))
+		granted = fail("cannot record a grant in %s: %s", host->ledger_path, cause());
+	granted = granted && settle(holding, host) && (grant->type != GRANT_DIRECTORY || make_instance_directory(located.path));
+	if (entry->fd >= 0 && !ledger_unlock(entry))
+		return fail("cannot unlock %s/%s: %s", host->ledger_path, name, cause());
+	return granted;
+}
+
+static bool release(struct holding *holding, const struct host *host) {
+	struct ledger_entry *entry = &holding->entry;
+	const struct ledger_entry known = *entry;
+	if (!ledger_lock(entry) || !ledger_claim(entry, holding->identity, holding->rights, false))
+		return fail("cannot release %s/%s: %s", host->ledger_path, entry->name, cause());
+	/* A file that was cut short takes nothing from what this process remembers. */
+	if (entry->size < known.size)
+		*entry = known;
+	holding->rights = 0;
+	return settle(holding, host);
+}
+
+bool grants_release(struct holdings *holdings, const struct host *host) {
+	bool released = true;
+	AUTO_CLOSE int ledger = holdings->list.count > 0 ? holdings->ledger : -1;
+	for (size_t i = holdings->list.count; i-- > 0;) {
+		struct holding *holding = &holdings->list.items[i];
+		if (holding->entry.fd >= 0 && !release(holding, host))
+			released = false;
+		close_fd(&holding->entry.fd);
+		close_fd(&holding->file);
+	}
+	*holdings = (struct holdings){0};
+	return released;
+}
+
+/* Leaves `file` at -1 if what the entry was about is no longer at its path. */
+static bool reopen_file(struct holding *holding) {
+	AUTO_CLOSE int file = open_exactly(holding->entry.grant.path);
+	const char *name = file < 0 ? NULL : name_of_file(file);
+	if (name && strcmp(name, holding->entry.name) == 0)
+		holding->file = take_fd(&file);
+	return name || errno == ENOENT || errno == ENOTDIR || errno == ELOOP ||
+	       fail("cannot revoke access to %s: %s", holding->entry.grant.path, cause());
+}
+
+static bool sweep_one(int ledger, const char *name, const struct host *host) {
+	struct holding holding = {{ledger, -1, name}, .file = -1};
+	bool swept;
+	if (!ledger_open(&holding.entry, false))
+		/* EPROTO: a newer hakurei's, for it to revoke. */
+		swept = errno == ENOENT || errno == EPROTO || fail("cannot open %s/%s: %s", host->ledger_path, name, cause());
+	else
+		swept = (holding.entry.size == 0 || holding.entry.grant.type != GRANT_ACL || reopen_file(&holding)) &&
+		        settle(&holding, host);
+	close_fd(&holding.entry.fd);
+	close_fd(&holding.file);
+	return swept;
+}
+
+bool grants_sweep(const struct host *host, size_t most) {
+	struct strings names;
+	AUTO_CLOSE int ledger = open_ledger(host, false);
+	if (ledger < 0)
+		return errno == ENOENT;
+	bool swept = sample_names(ledger, most, &names) || fail("cannot list %s: %s", host->ledger_path, cause());
+	EACH (name, names) {
+		struct arena_mark mark = arena_mark();
+		swept = sweep_one(ledger, *name, host) && swept;
+		arena_rewind(mark);
+	}
+	return swept;
+}

@@ -1,0 +1,80 @@
+#include "hakurei/host.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "common/fd.h"
+#include "common/log.h"
+#include "hakurei/config/config.h"
+#include "hakurei/launch/hsu.h"
+
+uid_t app_uid(unsigned userid, int64_t identity) {
+	return userid * UIDS_PER_USER + FIRST_APP_UID + (uid_t)identity;
+}
+
+bool host_describe(struct host *host, unsigned userid) {
+	const char *temp = getenv("TMPDIR"), *runtime = getenv("XDG_RUNTIME_DIR");
+	if (temp && *temp && *temp != '/')
+		return fail("TMPDIR must be an absolute path, not %s", temp);
+	const char *name = arena_printf("hakurei.%u", userid);
+	*host = (struct host){.uid = getuid(), .gid = getgid(), .userid = userid};
+	host->temp_dir = temp && *temp ? path_clean(temp) : "/tmp";
+	host->share_path = path_join(host->temp_dir, name);
+	/* Whatever TMPDIR is, and across a reboot, since ACL entries outlive one. */
+	host->ledger_path = path_join("/var/tmp", name);
+	/* The base directory specification says to ignore a relative one. */
+	if (runtime && *runtime == '/') {
+		host->runtime_path = path_clean(runtime);
+		host->run_dir_path = path_join(host->runtime_path, "hakurei");
+	}
+	return true;
+}
+
+bool host_discover(struct host *host) {
+	unsigned userid;
+	return hsu_userid(&userid) && host_describe(host, userid);
+}
+
+struct distrust host_distrust(const struct host *host) {
+	return (struct distrust){host->uid, app_uid(host->userid, 0), app_uid(host->userid, IDENTITY_MAX)};
+}
+
+int open_own_directory(int parent, const char *path, mode_t mode, bool make) {
+	const char *name = parent == AT_FDCWD ? path : path_name(path);
+	const int flags = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
+	AUTO_CLOSE int fd = openat(parent, name, flags);
+	if (fd < 0 && errno == ENOENT && make && make_directory_at(parent, name, mode))
+		fd = openat(parent, name, flags);
+	if (fd < 0 && errno == ENOENT && !make)
+		return -1;
+
+	struct stat status;
+	int error = errno;
+	bool found = fd >= 0 ? fstat(fd, &status) == 0 : fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) == 0;
+	if (found && (!S_ISDIR(status.st_mode) || status.st_uid != getuid()))
+		log_line("refusing to use %s: it is not a real directory that uid %u owns", path, getuid());
+	else if (fd < 0 || !found || ((status.st_mode & 07777) != mode && fchmod(fd, mode) != 0))
+		log_line("cannot use the directory %s: %s", path, fd < 0 ? cause_of(error) : cause());
+	else
+		return take_fd(&fd);
+	errno = EPERM;
+	return -1;
+}
+
+bool instance_id_make(struct instance_id *id) {
+	struct timespec now;
+	if (clock_gettime(CLOCK_REALTIME, &now) != 0 || getrandom(id->bytes + 8, 8, 0) != 8)
+		return false;
+	uint64_t nanoseconds = htobe64((uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec);
+	memcpy(id->bytes, &nanoseconds, sizeof(nanoseconds));
+	for (size_t i = 0; i < 32; i++)
+		id->text[i] = "0123456789abcdef"[id->bytes[i / 2] >> (i % 2 ? 0 : 4) & 0xf];
+	id->text[32] = '\0';
+	return true;
+}

@@ -1,0 +1,37 @@
+#include <stdio.h>
+
+#include "common/fd.h"
+#include "common/job.h"
+#include "common/log.h"
+#include "hakurei/commands/command.h"
+
+static int dispatch(char **words) {
+	words = flags_parse(words, NULL);
+	const struct command *command = *words ? command_named(*words++) : NULL;
+	if (command)
+		words = flags_parse(words, command);
+	if (global_options.version)
+		return command_version.run(&(struct strings){0});
+	if (global_options.help || !command) {
+		help_print(command, global_options.help ? stdout : stderr);
+		return global_options.help ? 0 : STATUS_FAILED;
+	}
+
+	struct strings operands = {0};
+	while (*words)
+		strings_add(&operands, *words++);
+	if (operands.count < command->fewest)
+		die("%s needs an operand; usage: %s", command->name, usage_of(command));
+	if (operands.count > command->most)
+		die("unexpected operand %s; usage: %s", operands.items[command->most], usage_of(command));
+	return command->run(&operands);
+}
+
+int main(int argc, char **argv) {
+	if (!fill_standard_streams())
+		die("cannot open /dev/null: %s", cause());
+	int status = dispatch(argv + (argc > 0));
+	if (fflush(stdout) != 0 || ferror(stdout))
+		die("cannot write the output: %s", cause());
+	return status;
+}
