@@ -39,12 +39,14 @@ bool fill_standard_streams(void);
 /* mkdirat with exactly `mode`, whatever the umask. One that is already there is success. */
 bool make_directory_at(int directory, const char *name, mode_t mode);
 
-/* The names in a directory, but for "." and "..", each with its DT_* type. */
+struct listed {
+	const char *name;
+	unsigned char type; /* DT_* */
+};
+
+/* The entries of a directory, but for "." and "..". */
 struct listing {
-	LIST(struct listed {
-		const char *name;
-		unsigned char type;
-	}) entries;
+	LIST(struct listed) entries;
 };
 bool list_directory(int directory, struct listing *listing);
 

@@ -8,19 +8,25 @@
 
 #define HSURC_PATH "/etc/hsurc"
 
+struct hsurc_line {
+	uint32_t uid, userid;
+};
+
 struct hsurc {
-	LIST(struct hsurc_line { uint32_t uid, userid; }) lines;
+	LIST(struct hsurc_line) lines;
 };
 
 /* Accepts what hsu accepts. Returns 0, or the number of the first bad line. */
 size_t hsurc_parse(struct hsurc *hsurc, const char *text, size_t size);
 
+struct id_claim {
+	uint64_t first, count;
+	const char *holder; /* as in "the account alice" */
+};
+
 /* The ids that accounts, groups, /etc/subuid and /etc/subgid lay claim to. */
 struct id_claims {
-	LIST(struct id_claim {
-		uint64_t first, count;
-		const char *holder; /* as in "the account alice" */
-	}) list;
+	LIST(struct id_claim) list;
 };
 
 /* Logs a failure. */
