@@ -194,7 +194,8 @@ other than Unix, IP and netlink are always denied. These keys allow more:
 	For the whole container. Running out of time cancels the instance.
 
 *open_files*, *memory*, *file_size*, *cpu_seconds*
-	For each process. Sizes are in bytes.
+	For each process. Sizes are in bytes, and *memory* counts private writable
+	memory.
 
 # FILESYSTEM
 
