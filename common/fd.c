@@ -115,7 +115,8 @@ bool list_directory(int directory, struct listing *listing) {
 			const struct dirent64 *entry = (const void *)(buffer + offset);
 			offset += entry->d_reclen;
 			if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
-				*APPEND(listing->entries) = (struct listed){arena_strndup(entry->d_name, NAME_MAX), entry->d_type};
+				*APPEND(listing->entries) =
+				    (struct listed){arena_strndup(entry->d_name, NAME_MAX), entry->d_type};
 		}
 	return size == 0;
 }

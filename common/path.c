@@ -83,7 +83,8 @@ static const char *trusted_target(int link, uid_t owner, int directory, const ch
 	bool planted = is_distrusted_owner(distrust, owner) || is_distrusted_owner(distrust, parent.st_uid);
 	/* The kernel's fs.protected_symlinks rule, which reading a link by hand would bypass. */
 	if ((parent.st_mode & (S_ISVTX | S_IWOTH)) == (S_ISVTX | S_IWOTH))
-		planted = planted || (owner != 0 && owner != parent.st_uid && owner != geteuid() && owner != distrust->caller);
+		planted = planted ||
+		          (owner != 0 && owner != parent.st_uid && owner != geteuid() && owner != distrust->caller);
 	EACH (lent, distrust->directories)
 		planted = planted || path_below(*lent, place);
 	if (planted) {

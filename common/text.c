@@ -79,7 +79,8 @@ static size_t edit_distance(const char *from, const char *to) {
 	for (size_t i = 0; from[i] && i < LENGTH(row); i++) {
 		size_t diagonal = row[0]++;
 		for (size_t j = 1; j <= length; j++) {
-			size_t replaced = diagonal + (tolower((unsigned char)from[i]) != tolower((unsigned char)to[j - 1]));
+			size_t replaced =
+			    diagonal + (tolower((unsigned char)from[i]) != tolower((unsigned char)to[j - 1]));
 			size_t moved = (row[j] < row[j - 1] ? row[j] : row[j - 1]) + 1;
 			diagonal = row[j];
 			row[j] = replaced < moved ? replaced : moved;

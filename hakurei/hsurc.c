@@ -80,7 +80,8 @@ bool id_claims_read(struct id_claims *claims) {
 const char *id_claims_clash(const struct id_claims *claims, unsigned userid) {
 	uint64_t first = app_uid(userid, 0), last = app_uid(userid, IDENTITY_MAX);
 	EACH (claim, claims->list)
-		if (claim->count > 0 && claim->first <= last && (claim->first >= first || claim->count > first - claim->first))
+		if (claim->count > 0 && claim->first <= last &&
+		    (claim->first >= first || claim->count > first - claim->first))
 			return claim->holder;
 	return NULL;
 }

@@ -111,7 +111,8 @@ static gid_t own_group(const char *text) {
 
 static void become(uid_t id, const gid_t *groups, int group_count) {
 	/* The uid goes last: it takes the right to change the others with it. */
-	if (setgroups((size_t)group_count, groups) != 0 || setresgid(id, id, id) != 0 || setresuid(id, id, id) != 0)
+	if (setgroups((size_t)group_count, groups) != 0 || setresgid(id, id, id) != 0 ||
+	    setresuid(id, id, id) != 0)
 		refuse("cannot become uid %u: %s", id, strerror(errno));
 
 	uid_t ids[6] = {0};

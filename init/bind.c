@@ -10,7 +10,8 @@
 #define COVER_SIZE 8192
 
 static bool cover(struct root *root, int mount, const char *path) {
-	AUTO_CLOSE int place = open_resolved(mount, path, O_PATH | O_DIRECTORY, 0, RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS);
+	AUTO_CLOSE int place =
+	    open_resolved(mount, path, O_PATH | O_DIRECTORY, 0, RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS);
 	/* What init cannot reach, the program cannot either. */
 	if (place < 0)
 		return errno == ENOENT || errno == EACCES || errno == ENOTDIR;

@@ -32,7 +32,8 @@ static bool drop_capabilities(const struct container_plan *plan) {
 	if (errno != EINVAL || capability <= CAP_AUDIT_READ || prctl(PR_CAPBSET_READ, capability, 0, 0, 0) >= 0)
 		return false;
 	/* To judge an exec, init reads its arguments, from undumpable processes too. */
-	return keep_capabilities(plan->deny_commands.count > 0 ? 1U << CAP_SYS_PTRACE : 0) && prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0;
+	return keep_capabilities(plan->deny_commands.count > 0 ? 1U << CAP_SYS_PTRACE : 0) &&
+	       prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0;
 }
 
 static bool enter_scopes(uint32_t flags) {

@@ -6,7 +6,8 @@
 #include "common/log.h"
 #include "init/root.h"
 
-static const char *const nodes[] = {"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty"};
+static const char *const nodes[] = {"/dev/null",   "/dev/zero",    "/dev/full",
+                                    "/dev/random", "/dev/urandom", "/dev/tty"};
 
 static const struct {
 	const char *name, *target;
@@ -26,7 +27,8 @@ static bool place(int dev, const char *name, bool directory, int mount) {
 
 static bool place_console(const struct root *root, int dev) {
 	char terminal[64];
-	if (!(root->init->plan->flags & CONTAINER_TTY) || ttyname_r(STDOUT_FILENO, terminal, sizeof(terminal)) != 0)
+	if (!(root->init->plan->flags & CONTAINER_TTY) ||
+	    ttyname_r(STDOUT_FILENO, terminal, sizeof(terminal)) != 0)
 		return true;
 	return place(dev, "console", false, tree_clone(AT_FDCWD, terminal, OP_DEVICES));
 }
@@ -49,5 +51,6 @@ bool apply_dev(struct root *root, const struct op *op, const struct source *sour
 	return place(dev, "pts", true,
 	             filesystem_create("devpts", "devpts", pts_options, MOUNT_ATTR_NOSUID | MOUNT_ATTR_NOEXEC)) &&
 	       place_console(root, dev) &&
-	       place(dev, "mqueue", true, filesystem_create("mqueue", "mqueue", NULL, MOUNT_INERT | MOUNT_ATTR_NOEXEC));
+	       place(dev, "mqueue", true,
+	             filesystem_create("mqueue", "mqueue", NULL, MOUNT_INERT | MOUNT_ATTR_NOEXEC));
 }

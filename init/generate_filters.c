@@ -35,8 +35,10 @@ static const struct rule {
     {"syslog uselib acct quotactl quotactl_fd add_key keyctl request_key", EPERM},
     {"move_pages mbind get_mempolicy set_mempolicy migrate_pages", EPERM},
 
-    {"adjtimex clock_adjtime clock_adjtime64 clock_settime clock_settime64 settimeofday stime", EPERM, COMPAT},
-    {"init_module finit_module delete_module kexec_load kexec_file_load reboot swapon swapoff", EPERM, COMPAT},
+    {"adjtimex clock_adjtime clock_adjtime64 clock_settime clock_settime64 settimeofday stime", EPERM,
+     COMPAT},
+    {"init_module finit_module delete_module kexec_load kexec_file_load reboot swapon swapoff", EPERM,
+     COMPAT},
     {"bpf userfaultfd", EPERM, COMPAT},
     {"io_uring_setup io_uring_enter io_uring_register", ENOSYS, COMPAT},
 
@@ -107,7 +109,8 @@ static scmp_filter_ctx make_filter(const struct architecture *architecture, unsi
 		check(seccomp_arch_add(filter, architecture->companion), "the 32-bit ABI");
 
 	for (const struct rule *rule = rules; rule < rules + LENGTH(rules); rule++)
-		if (!(flags & rule->unless_any) && !(rule->unless_all && (flags & rule->unless_all) == rule->unless_all))
+		if (!(flags & rule->unless_any) &&
+		    !(rule->unless_all && (flags & rule->unless_all) == rule->unless_all))
 			add_rule(filter, rule);
 	deny_socket_families(filter);
 	return filter;
@@ -120,7 +123,8 @@ static void print_instruction(struct sock_filter instruction) {
 static void print_variant(const struct architecture *architecture, unsigned flags) {
 	printf("static const struct sock_filter variant_%u[] = {\n", flags);
 	if (!(flags & USERNS)) {
-		print_instruction((struct sock_filter)BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)));
+		print_instruction(
+		    (struct sock_filter)BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)));
 		print_instruction((struct sock_filter)BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, NR_OPEN_TREE_ATTR, 0, 1));
 		print_instruction((struct sock_filter)BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | ENOSYS));
 	}

@@ -37,8 +37,8 @@ static bool is_link_to(int directory, const char *name, const char *target) {
 static bool apply_link(struct root *root, const struct op *op, const struct source *source) {
 	const char *name = path_name(op->dst);
 	AUTO_CLOSE int parent = root_make(root, path_parent(op->dst), S_IFDIR | 0755);
-	if (parent >= 0 &&
-	    (symlinkat(source->path, parent, name) == 0 || (errno == EEXIST && is_link_to(parent, name, source->path))))
+	if (parent >= 0 && (symlinkat(source->path, parent, name) == 0 ||
+	                    (errno == EEXIST && is_link_to(parent, name, source->path))))
 		return true;
 	return fail("cannot make the link %s: %s", op->dst, cause());
 }
@@ -74,16 +74,11 @@ static bool apply_file(struct root *root, const struct op *op, const struct sour
 }
 
 static bool (*const apply[OP_TYPE_COUNT])(struct root *, const struct op *, const struct source *) = {
-    [OP_BIND] = apply_bind,
-    [OP_ROOT] = apply_special_root,
-    [OP_ETC] = apply_special_etc,
-    [OP_TMPFS] = apply_tmpfs,
-    [OP_OVERLAY] = apply_overlay,
-    [OP_LINK] = apply_link,
-    [OP_PROC] = apply_proc,
-    [OP_DEV] = apply_dev,
-    [OP_FILE] = apply_file,
-    [OP_DIRECTORY] = apply_directory,
+    [OP_BIND] = apply_bind,           [OP_ROOT] = apply_special_root,
+    [OP_ETC] = apply_special_etc,     [OP_TMPFS] = apply_tmpfs,
+    [OP_OVERLAY] = apply_overlay,     [OP_LINK] = apply_link,
+    [OP_PROC] = apply_proc,           [OP_DEV] = apply_dev,
+    [OP_FILE] = apply_file,           [OP_DIRECTORY] = apply_directory,
     [OP_WORKSPACE] = apply_workspace,
 };
 

@@ -25,7 +25,8 @@ static bool map_ids(const struct init *init) {
 static bool raise_loopback(void) {
 	struct ifreq request = {.ifr_name = "lo", .ifr_flags = IFF_UP | IFF_LOOPBACK | IFF_RUNNING};
 	AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-	return (fd >= 0 && ioctl(fd, SIOCSIFFLAGS, &request) == 0) || fail("cannot bring loopback up: %s", cause());
+	return (fd >= 0 && ioctl(fd, SIOCSIFFLAGS, &request) == 0) ||
+	       fail("cannot bring loopback up: %s", cause());
 }
 
 static bool export_proxy_listener(const struct init *init) {

@@ -54,7 +54,8 @@ static bool mount_overlay(struct root *root, const struct op *op, const struct s
 	}
 
 	AUTO_CLOSE int mount_point = root_mount_point(root, op->dst, true);
-	if (mount_point < 0 || mount("overlay", fd_path(mount_point).text, "overlay", flags, layers->options) != 0)
+	if (mount_point < 0 ||
+	    mount("overlay", fd_path(mount_point).text, "overlay", flags, layers->options) != 0)
 		return false;
 	AUTO_CLOSE int overlay = root_open(root, op->dst);
 	EACH (lower, source->lower)

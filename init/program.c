@@ -25,8 +25,8 @@ static bool set_scheduling(const struct container_plan *plan) {
 		return true;
 	if (plan->sched_policy != SCHED_DEADLINE)
 		return sched_setscheduler(0, plan->sched_policy, &(struct sched_param){plan->sched_priority}) == 0;
-	struct deadline_attributes attributes = {
-	    sizeof(attributes), SCHED_DEADLINE, .runtime_ns = 10000000, .deadline_ns = 100000000};
+	struct deadline_attributes attributes = {sizeof(attributes), SCHED_DEADLINE, .runtime_ns = 10000000,
+	                                         .deadline_ns = 100000000};
 	return syscall(SYS_sched_setattr, 0, &attributes, 0) == 0;
 }
 

@@ -29,7 +29,8 @@ int filesystem_create(const char *type, const char *name, const char *const *opt
 }
 
 int tmpfs_create(const char *name, mode_t mode, uint64_t size) {
-	const char *options[] = {arena_printf("mode=%o", mode), size ? arena_printf("size=%" PRIu64, size) : NULL, NULL};
+	const char *options[] = {arena_printf("mode=%o", mode), size ? arena_printf("size=%" PRIu64, size) : NULL,
+	                         NULL};
 	return filesystem_create("tmpfs", name, options, MOUNT_INERT);
 }
 
@@ -138,7 +139,8 @@ bool root_enter(struct root *root) {
 		close(*mount);
 	}
 	AUTO_CLOSE int fd = root->fd;
-	return set_attributes(fd, 0, (struct mount_attr){.attr_set = MOUNT_ATTR_RDONLY, .propagation = MS_PRIVATE}) &&
+	return set_attributes(fd, 0,
+	                      (struct mount_attr){.attr_set = MOUNT_ATTR_RDONLY, .propagation = MS_PRIVATE}) &&
 	       fchdir(fd) == 0 && syscall(SYS_pivot_root, ".", ".") == 0 && umount2(".", MNT_DETACH) == 0 &&
 	       chdir("/") == 0;
 }

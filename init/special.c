@@ -49,7 +49,8 @@ static bool mirror_entry(struct root *root, const struct mirror *mirror, const s
 	/* Entries of /run come and go. */
 	if (source < 0)
 		return errno == ENOENT || errno == EACCES || errno == ENOTCONN;
-	return bind_tree(root, source, host_path, path_join(mirror->path, entry->name), type == DT_DIR, mirror->flags);
+	return bind_tree(root, source, host_path, path_join(mirror->path, entry->name), type == DT_DIR,
+	                 mirror->flags);
 }
 
 static bool mirror_entries(struct root *root, const struct mirror *mirror, const char *const *left_out) {
@@ -87,8 +88,9 @@ bool apply_special_root(struct root *root, const struct op *op, const struct sou
 static bool link_etc_entry(int from, int etc, const char *bound_at, const struct listed *entry) {
 	if (strcmp(entry->name, "mtab") == 0)
 		return true;
-	bool made = type_of(from, entry) == DT_LNK ? copy_link(from, etc, entry->name)
-	                                           : symlinkat(path_join(bound_at, entry->name), etc, entry->name) == 0;
+	bool made = type_of(from, entry) == DT_LNK
+	                ? copy_link(from, etc, entry->name)
+	                : symlinkat(path_join(bound_at, entry->name), etc, entry->name) == 0;
 	return made || errno == EEXIST || errno == ENOENT;
 }
 

@@ -13,7 +13,8 @@
 #include "init/init.h"
 #include "shim/sources.h"
 
-#define NAMESPACES (CLONE_NEWUSER | CLONE_NEWPID | CLONE_NEWNS | CLONE_NEWIPC | CLONE_NEWUTS | CLONE_NEWCGROUP)
+#define NAMESPACES \
+	(CLONE_NEWUSER | CLONE_NEWPID | CLONE_NEWNS | CLONE_NEWIPC | CLONE_NEWUTS | CLONE_NEWCGROUP)
 
 bool container_start(struct container *container, const struct container_plan *plan,
                      const struct distrust *distrust, const int *fds, size_t fd_count) {

@@ -35,11 +35,12 @@ int main(void) {
 		return lost_manager();
 
 	if (!fill_standard_streams() || fcntl(CONTROL_FD, F_SETFD, FD_CLOEXEC) != 0 ||
-	    close_range(CONTROL_FD + 1, ~0U, 0) != 0 || chdir("/") != 0 || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0)
+	    close_range(CONTROL_FD + 1, ~0U, 0) != 0 || chdir("/") != 0 ||
+	    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0)
 		die("cannot leave the caller's state behind: %s", cause());
 	/* What the terminal sends is the manager's business, so most of these are read only to be dropped. */
-	int signals = signals_watch((int[]){SIGCHLD, SIGCONT, SIGTERM, SIGINT, SIGQUIT, SIGHUP, SIGPIPE, SIGTSTP,
-	                                    SIGTTIN, SIGTTOU, 0});
+	int signals = signals_watch(
+	    (int[]){SIGCHLD, SIGCONT, SIGTERM, SIGINT, SIGQUIT, SIGHUP, SIGPIPE, SIGTSTP, SIGTTIN, SIGTTOU, 0});
 	if (signals < 0)
 		die("cannot watch signals: %s", cause());
 

@@ -10,8 +10,8 @@
 
 static bool report(const char *action, const char *path) {
 	if (errno == EACCES)
-		return fail("cannot %s %s: %s (uid %u cannot reach it; a workspace or extra_perms can lend it)", action,
-		            path, cause(), getuid());
+		return fail("cannot %s %s: %s (uid %u cannot reach it; a workspace or extra_perms can lend it)",
+		            action, path, cause(), getuid());
 	return fail("cannot %s %s: %s", action, path, path_cause());
 }
 
@@ -32,7 +32,8 @@ static bool resolve_overlay(struct source *source, const struct op *op, const st
 	EACH (lower, op->lower)
 		if (!resolve_layer(APPEND(source->lower), *lower, distrust))
 			return false;
-	return resolve_layer(&source->upper, op->upper, distrust) && resolve_layer(&source->work, op->work, distrust);
+	return resolve_layer(&source->upper, op->upper, distrust) &&
+	       resolve_layer(&source->work, op->work, distrust);
 }
 
 static bool resolve_link(struct source *source, const struct op *op) {
@@ -78,7 +79,8 @@ static bool resolve_cover(struct strings *covers, const char *path, const struct
 	return true;
 }
 
-bool sources_resolve(struct sources *sources, const struct container_plan *plan, const struct distrust *distrust) {
+bool sources_resolve(struct sources *sources, const struct container_plan *plan,
+                     const struct distrust *distrust) {
 	*sources = (struct sources){.of_ops = arena_alloc(plan->ops.count * sizeof(struct source))};
 	mode_t mask = umask(077);
 	bool resolved = true;

@@ -6,4 +6,5 @@
 #include "init/sources.h"
 
 /* Makes the directories that are to be ensured. Logs a failure. */
-bool sources_resolve(struct sources *sources, const struct container_plan *plan, const struct distrust *distrust);
+bool sources_resolve(struct sources *sources, const struct container_plan *plan,
+                     const struct distrust *distrust);

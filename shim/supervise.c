@@ -49,7 +49,8 @@ static void deadline_passed(struct shim *shim) {
 		finish(shim, STATUS_KILLED);
 		return;
 	}
-	log_line("the wall time limit of %" PRId64 " s ran out (wall_seconds)", shim->job->container.limits.wall_seconds);
+	log_line("the wall time limit of %" PRId64 " s ran out (wall_seconds)",
+	         shim->job->container.limits.wall_seconds);
 	cancel(shim);
 }
 

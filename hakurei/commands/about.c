@@ -23,4 +23,5 @@ static int template(const struct strings *operands) {
 
 const struct command command_version = {"version", "", "Print the version", .run = version};
 const struct command command_license = {"license", "", "Print the licence", .run = license};
-const struct command command_template = {"template", "", "Print a config that uses every key", .run = template};
+const struct command command_template = {"template", "", "Print a config that uses every key",
+                                         .run = template};

@@ -10,8 +10,9 @@
 #include "hakurei/grants/grant.h"
 
 const char *describe_application(const struct config *config) {
-	return config->id && *config->id ? arena_printf("%" PRId64 " (%s)", config->identity, printable(config->id))
-	                                 : arena_printf("%" PRId64, config->identity);
+	return config->id && *config->id
+	           ? arena_printf("%" PRId64 " (%s)", config->identity, printable(config->id))
+	           : arena_printf("%" PRId64, config->identity);
 }
 
 const char *describe_uptime(const struct record *record) {
@@ -52,7 +53,8 @@ static const char *keys_given(const struct shape *shape, const void *object, boo
 			strings_add(&words, arena_printf("%s %04" PRIo64, key->name, **(const int64_t *const *)field));
 		if (key->kind == KIND_STRING && *(const char *const *)field)
 			strings_add(&words, arena_printf("%s %s", key->name, *(const char *const *)field));
-		if ((key->kind == KIND_STRINGS || key->kind == KIND_OPTIONAL_STRINGS) && ((const struct strings *)field)->count)
+		if ((key->kind == KIND_STRINGS || key->kind == KIND_OPTIONAL_STRINGS) &&
+		    ((const struct strings *)field)->count)
 			strings_add(&words, arena_printf("%s %s", key->name, joined(field, " ")));
 	}
 	return joined(&words, ", ");
@@ -70,7 +72,8 @@ static const char *network_of(const struct container_config *container) {
 	if (!container->network)
 		return container->host_net ? "the host's" : "none";
 	const char *rules = keys_given(&network_shape, container->network, true);
-	return arena_printf("%s%s%s", network_shape.variants[container->network->type].name, *rules ? ": " : "", rules);
+	return arena_printf("%s%s%s", network_shape.variants[container->network->type].name, *rules ? ": " : "",
+	                    rules);
 }
 
 static void describe_app(const struct config *config, bool brief) {
@@ -84,7 +87,9 @@ static void describe_app(const struct config *config, bool brief) {
 	describe_field("Groups", joined(&config->groups, ", "));
 	describe_field("Flags", keys_given(&container_shape, container, false));
 	describe_field("Network", network_of(container));
-	describe_field("Scheduling", config->sched_priority ? arena_printf("%s %" PRId64, config->sched_policy, config->sched_priority) : config->sched_policy);
+	describe_field("Scheduling", config->sched_priority ? arena_printf("%s %" PRId64, config->sched_policy,
+	                                                                   config->sched_priority)
+	                                                    : config->sched_policy);
 	describe_field("Limits", container->limits ? keys_given(&limits_shape, container->limits, true) : NULL);
 	describe_field("Denied", joined(&container->deny_commands, ", "));
 	describe_field("Hostname", container->hostname);
@@ -108,7 +113,8 @@ static void describe_filesystem(const struct config *config) {
 	if (config->extra_perms.count > 0)
 		puts("\nExtra permissions");
 	EACH (perm, config->extra_perms)
-		printf(" %s %s%s\n", rights_text(extra_perm_rights(perm)), printable(perm->path), perm->ensure ? ": ensure" : "");
+		printf(" %s %s%s\n", rights_text(extra_perm_rights(perm)), printable(perm->path),
+		       perm->ensure ? ": ensure" : "");
 }
 
 static void describe_bus(const char *title, const struct bus_policy *policy, bool brief) {
@@ -133,7 +139,8 @@ void describe_config(const struct config *config, bool brief) {
 	if (!brief)
 		describe_filesystem(config);
 	bool has_default = !config->session_bus && config->enablements.dbus;
-	describe_bus("Session bus", has_default ? bus_policy_default(config->id, false) : config->session_bus, brief);
+	describe_bus("Session bus", has_default ? bus_policy_default(config->id, false) : config->session_bus,
+	             brief);
 	describe_bus("System bus", config->system_bus, brief);
 }
 
@@ -146,17 +153,22 @@ struct strings config_warnings(const struct config *config) {
 		bool applies;
 		const char *text;
 	} warnings[] = {
-	    {config->direct_wayland, "direct_wayland lets the app record the screen, read the clipboard and type"},
+	    {config->direct_wayland,
+	     "direct_wayland lets the app record the screen, read the clipboard and type"},
 	    {config->enablements.x11, "X11 isolates nothing between its clients"},
-	    {dbus && config->session_bus && !config->session_bus->filter, "session_bus has no filter, so the app can run programs as the caller"},
-	    {dbus && config->system_bus && !config->system_bus->filter, "system_bus has no filter, so the app has the caller's rights on it"},
-	    {container->tty && container->seccomp_compat, "tty with seccomp_compat lets the app type into the caller's terminal"},
+	    {dbus && config->session_bus && !config->session_bus->filter,
+	     "session_bus has no filter, so the app can run programs as the caller"},
+	    {dbus && config->system_bus && !config->system_bus->filter,
+	     "system_bus has no filter, so the app has the caller's rights on it"},
+	    {container->tty && container->seccomp_compat,
+	     "tty with seccomp_compat lets the app type into the caller's terminal"},
 	    {container->seccomp_compat, "seccomp_compat lifts the extended system call rules"},
 	    {container->userns, "userns lets the app make namespaces, which exposes more of the kernel"},
 	    {container->devel, "devel allows ptrace and perf_event_open"},
 	    {container->device, "device exposes the host's whole /dev"},
 	    {container->host_net, "host_net exposes the servers on the host's loopback"},
-	    {container->host_net && container->host_abstract, "host_abstract exposes the host's abstract sockets"},
+	    {container->host_net && container->host_abstract,
+	     "host_abstract exposes the host's abstract sockets"},
 	    {writes_root, "the host's root is bound writable, so only file permissions guard it"},
 	};
 	struct strings texts = {0};

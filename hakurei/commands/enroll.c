@@ -27,8 +27,9 @@ static const char *read_hsurc(size_t *size) {
 	if (fd < 0 && errno == ENOENT)
 		return "";
 	/* Copying such a file into a sound one would vouch for lines that anyone may have written. */
-	if ((fd < 0 && errno == ELOOP) || (fd >= 0 && fstat(fd, &status) == 0 &&
-	                                   (status.st_mode != (S_IFREG | 0400) || status.st_uid != 0 || status.st_gid != 0)))
+	if ((fd < 0 && errno == ELOOP) ||
+	    (fd >= 0 && fstat(fd, &status) == 0 &&
+	     (status.st_mode != (S_IFREG | 0400) || status.st_uid != 0 || status.st_gid != 0)))
 		die(HSURC_PATH " must be a regular file of root:root with mode 0400");
 	const char *text = fd < 0 ? NULL : read_all(fd, HSURC_SIZE_MAX, size);
 	if (!text)
@@ -40,8 +41,9 @@ static void write_hsurc(int etc, const char *text, size_t size, const char *line
 	unlink(DRAFT_PATH);
 	AUTO_CLOSE int fd = open(DRAFT_PATH, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0400);
 	if (fd >= 0 && fchown(fd, 0, 0) == 0 && fchmod(fd, 0400) == 0 && write_all(fd, text, size) &&
-	    (size == 0 || text[size - 1] == '\n' || write_all(fd, "\n", 1)) && write_all(fd, line, strlen(line)) &&
-	    fsync(fd) == 0 && rename(DRAFT_PATH, HSURC_PATH) == 0 && fsync(etc) == 0)
+	    (size == 0 || text[size - 1] == '\n' || write_all(fd, "\n", 1)) &&
+	    write_all(fd, line, strlen(line)) && fsync(fd) == 0 && rename(DRAFT_PATH, HSURC_PATH) == 0 &&
+	    fsync(etc) == 0)
 		return;
 	const char *why = cause();
 	unlink(DRAFT_PATH);
@@ -59,7 +61,8 @@ static unsigned free_userid(const struct hsurc *hsurc, uid_t uid) {
 		exit(1);
 	for (unsigned userid = 0; userid <= USERID_MAX; userid++) {
 		struct stat homes;
-		bool taken = id_claims_clash(&claims, userid) || (lstat(homes_of(userid), &homes) == 0 && homes.st_uid != uid);
+		bool taken =
+		    id_claims_clash(&claims, userid) || (lstat(homes_of(userid), &homes) == 0 && homes.st_uid != uid);
 		EACH (line, hsurc->lines)
 			taken = taken || line->userid == userid;
 		if (!taken)
@@ -71,7 +74,8 @@ static unsigned free_userid(const struct hsurc *hsurc, uid_t uid) {
 static void make_homes(unsigned userid, uid_t uid, gid_t gid) {
 	const char *path = homes_of(userid);
 	umask(0);
-	if (!path_resolve(HOMES_DIR, &(struct distrust){0}, 0755) || (mkdir(path, 0711) == 0 ? lchown(path, uid, gid) != 0 : errno != EEXIST))
+	if (!path_resolve(HOMES_DIR, &(struct distrust){0}, 0755) ||
+	    (mkdir(path, 0711) == 0 ? lchown(path, uid, gid) != 0 : errno != EEXIST))
 		die("cannot make %s: %s", path, cause());
 }
 

@@ -13,7 +13,8 @@
 
 #define DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
 
-static struct exec_flags given = {.identity = "0", .home = "os", .session_bus = "builtin", .system_bus = "nil"};
+static struct exec_flags given = {
+    .identity = "0", .home = "os", .session_bus = "builtin", .system_bus = "nil"};
 static struct launch_options options = {.identifier_fd = -1};
 
 static const struct flag flags[] = {
@@ -37,7 +38,8 @@ static const struct flag flags[] = {
     {"--private-tmpdir", NULL, "do not share /tmp within the identity", &given.private_tmpdir},
     {"--policy", "NAME", "scheduling: fifo, rr, batch, idle, deadline or ext", .value = &given.policy},
     {"--priority", "N", "1 to 99, for fifo and rr", .value = &given.priority},
-    {"--workspace", "DIR", "lend a directory, and turn the defaults strict; repeatable", .values = &given.workspaces},
+    {"--workspace", "DIR", "lend a directory, and turn the defaults strict; repeatable",
+     .values = &given.workspaces},
     {"--workspace-ro", "DIR", "the same, read-only", .values = &given.read_only_workspaces},
     {"--protect", "PATTERN", "keep more of a workspace from being changed", .values = &given.protect},
     {"--unprotect", "PATTERN", "take a pattern out of the protected ones", .values = &given.unprotect},
@@ -45,11 +47,14 @@ static const struct flag flags[] = {
     {"--allow-host", "RULE", "reach a host through the proxy, and no other", .values = &given.allow_hosts},
     {"--deny-host", "RULE", "refuse a host, even if it is allowed", .values = &given.deny_hosts},
     {"--nat", NULL, "a private network with outside access", &given.nat},
-    {"--publish", "HOST:INSIDE", "with --nat, forward a port from the host's loopback", .values = &given.publish},
+    {"--publish", "HOST:INSIDE", "with --nat, forward a port from the host's loopback",
+     .values = &given.publish},
     {"--no-net", NULL, "no network but loopback", &given.no_net},
     {"--host-net", NULL, "the host's network", &given.host_net},
-    {"--deny-command", "RULE", "refuse a program, with optional leading arguments", .values = &given.deny_commands},
-    {"--limit", "NAME=VALUE", "processes, open_files, memory, file_size, cpu_seconds or wall_seconds", .values = &given.limits},
+    {"--deny-command", "RULE", "refuse a program, with optional leading arguments",
+     .values = &given.deny_commands},
+    {"--limit", "NAME=VALUE", "processes, open_files, memory, file_size, cpu_seconds or wall_seconds",
+     .values = &given.limits},
     {"--log-denials", NULL, "say what the workspace, network and command rules refuse", &options.log_denials},
     {"--dry-run", NULL, "print the plan, and start nothing", &options.dry_run},
     {"--print-config", NULL, "print the config for `run`, and start nothing", &given.print_config},
@@ -129,8 +134,8 @@ static void set_network(struct container_config *container) {
 		die("--publish needs --nat");
 	if (proxy || given.nat) {
 		container->network = arena_alloc(sizeof(*container->network));
-		*container->network =
-		    (struct network){proxy ? NETWORK_PROXY : NETWORK_NAT, given.allow_hosts, given.deny_hosts, given.publish};
+		*container->network = (struct network){proxy ? NETWORK_PROXY : NETWORK_NAT, given.allow_hosts,
+		                                       given.deny_hosts, given.publish};
 	}
 	container->host_net = given.host_net || !(exec_is_strict(&given) || container->network || given.no_net);
 	container->host_abstract = container->host_net && !exec_is_strict(&given);
@@ -167,11 +172,16 @@ static void build(struct config *config, const struct strings *operands) {
 	    .id = given.id && *given.id ? given.id : NULL,
 	    .identity = number_of("-a (the identity)", given.identity, 0, IDENTITY_MAX),
 	    .groups = given.groups,
-	    .enablements = {given.wayland, given.x11, given.dbus, given.pipewire, given.no_microphone ? GIVEN_FALSE : NOT_GIVEN},
+	    .enablements = {given.wayland, given.x11, given.dbus, given.pipewire,
+	                    given.no_microphone ? GIVEN_FALSE : NOT_GIVEN},
 	    .sched_policy = given.policy,
 	    .sched_priority = given.priority ? number_of("--priority", given.priority, 0, 99) : 0,
-	    .container = {.username = given.username, .deny_commands = given.deny_commands, .userns = true, .tty = true,
-	                  .share_runtime = !strict && !given.private_runtime, .share_tmpdir = !strict && !given.private_tmpdir},
+	    .container = {.username = given.username,
+	                  .deny_commands = given.deny_commands,
+	                  .userns = true,
+	                  .tty = true,
+	                  .share_runtime = !strict && !given.private_runtime,
+	                  .share_tmpdir = !strict && !given.private_tmpdir},
 	};
 	struct container_config *container = &config->container;
 	set_program(container, operands);
@@ -215,4 +225,6 @@ static int run(const struct strings *operands) {
 }
 
 const struct command command_exec = {
-    "exec", "[COMMAND [ARG...]]", "Run a command, or a shell, with a config built from flags", 0, ANY_NUMBER, flags, run};
+    "exec", "[COMMAND [ARG...]]", "Run a command, or a shell, with a config built from flags",
+    0,      ANY_NUMBER,           flags,
+    run};

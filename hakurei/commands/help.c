@@ -9,7 +9,8 @@ static void print_flags(const char *title, const struct flag *flags, FILE *out) 
 	if (flags)
 		fprintf(out, "\n%s:\n", title);
 	for (; flags && flags->name; flags++)
-		fprintf(out, "  %-24s %s\n", arena_printf("%s %s", flags->name, flags->argument ? flags->argument : ""), flags->help);
+		fprintf(out, "  %-24s %s\n",
+		        arena_printf("%s %s", flags->name, flags->argument ? flags->argument : ""), flags->help);
 }
 
 void help_print(const struct command *command, FILE *out) {
@@ -32,4 +33,5 @@ static int run(const struct strings *operands) {
 	return 0;
 }
 
-const struct command command_help = {"help", "[COMMAND]", "Describe the commands, or one of them", 0, 1, NULL, run};
+const struct command command_help = {"help", "[COMMAND]", "Describe the commands, or one of them", 0, 1,
+                                     NULL,   run};

@@ -27,7 +27,8 @@ static void show_system(const struct host *host) {
 	if (global_options.json) {
 		json_t *json = json_pack("{s:s, s:i}", "version", HAKUREI_VERSION, "user", (int)host->userid);
 		for (size_t i = 0; i < LENGTH(paths); i++)
-			json_object_set_new(json, paths[i].key, paths[i].path ? json_from_bytes(paths[i].path, NULL) : json_null());
+			json_object_set_new(json, paths[i].key,
+			                    paths[i].path ? json_from_bytes(paths[i].path, NULL) : json_null());
 		print_json(json);
 		return;
 	}
@@ -61,7 +62,8 @@ static int run(const struct strings *operands) {
 	const char *name = operands->count ? operands->items[0] : NULL;
 	if (name && no_store)
 		return show_config(name);
-	/* Asked before the store takes any descriptor. An id may be all digits too, but is rarely cut so short. */
+	/* Asked before the store takes any descriptor. An id may be all digits too, but is rarely cut so short.
+	 */
 	int fd = name ? config_source_fd(name) : -1;
 	bool is_inherited = fd >= 0 && fcntl(fd, F_GETFD) >= 0 && (fd > STDERR_FILENO || *name == '-');
 
@@ -77,10 +79,12 @@ static int run(const struct strings *operands) {
 
 	const struct record *record;
 	bool may_be_id = *name && !name[strspn(name, "0123456789abcdef")] && !is_inherited;
-	if (!may_be_id || (records_match(&records, name, &record) == 0 && (fd == STDIN_FILENO || (fd < 0 && access(name, F_OK) == 0))))
+	if (!may_be_id || (records_match(&records, name, &record) == 0 &&
+	                   (fd == STDIN_FILENO || (fd < 0 && access(name, F_OK) == 0))))
 		return show_config(name);
 	return (record = records_find(&records, name)) ? show(&record->config, record) : STATUS_FAILED;
 }
 
 const struct command command_show = {
-    "show", "[INSTANCE | CONFIG]", "Describe an instance, a config, or with neither the system", 0, 1, flags, run};
+    "show", "[INSTANCE | CONFIG]", "Describe an instance, a config, or with neither the system", 0, 1, flags,
+    run};

@@ -32,7 +32,8 @@ static const char *check_text(const struct key *key, const char *text) {
 	return key->check ? key->check(text) : NULL;
 }
 
-static const char *check_strings(const struct key *key, const struct strings *list, const struct place *place) {
+static const char *check_strings(const struct key *key, const struct strings *list,
+                                 const struct place *place) {
 	const char *problem = NULL;
 	for (size_t i = 0; !problem && i < list->count; i++)
 		problem = problem_at(&(struct place){place, .index = i}, check_text(key, list->items[i]));
@@ -48,13 +49,16 @@ static const char *check_pairs(const struct key *key, const struct pairs *pairs,
 	return NULL;
 }
 
-static const char *check_objects(const struct key *key, const struct any_list *list, const struct place *place) {
+static const char *check_objects(const struct key *key, const struct any_list *list,
+                                 const struct place *place) {
 	if (list->count > (size_t)key->max)
-		return problem_at(place, arena_printf("has %zu entries, more than the limit of %" PRId64 ",%03" PRId64,
-		                                      list->count, key->max / 1000, key->max % 1000));
+		return problem_at(place,
+		                  arena_printf("has %zu entries, more than the limit of %" PRId64 ",%03" PRId64,
+		                               list->count, key->max / 1000, key->max % 1000));
 	const char *problem = NULL;
 	for (size_t i = 0; !problem && i < list->count; i++)
-		problem = check_object(key->shape, list->items + i * key->shape->size, &(struct place){place, .index = i});
+		problem =
+		    check_object(key->shape, list->items + i * key->shape->size, &(struct place){place, .index = i});
 	return problem;
 }
 
@@ -62,11 +66,15 @@ static const char *check_value(const struct key *key, const void *field, const s
 	switch (key->kind) {
 	case KIND_NUMBER: {
 		int64_t number = *(const int64_t *)field;
-		return number == 0 || (number >= key->min && number <= key->max) ? NULL : problem_at(place, expected_range(key));
+		return number == 0 || (number >= key->min && number <= key->max)
+		           ? NULL
+		           : problem_at(place, expected_range(key));
 	}
 	case KIND_STRING: {
 		const char *text = *(const char *const *)field;
-		return problem_at(place, text ? check_text(key, text) : key->flags & KEY_REQUIRED ? "is required" : NULL);
+		return problem_at(place, text                        ? check_text(key, text)
+		                         : key->flags & KEY_REQUIRED ? "is required"
+		                                                     : NULL);
 	}
 	case KIND_STRINGS:
 	case KIND_OPTIONAL_STRINGS:

@@ -12,7 +12,9 @@
 
 int config_source_fd(const char *source) {
 	uint64_t number;
-	return strcmp(source, "-") == 0 ? STDIN_FILENO : parse_number(source, INT_MAX, &number) ? (int)number : -1;
+	return strcmp(source, "-") == 0                 ? STDIN_FILENO
+	       : parse_number(source, INT_MAX, &number) ? (int)number
+	                                                : -1;
 }
 
 static const char *source_name(const char *source) {
@@ -22,7 +24,9 @@ static const char *source_name(const char *source) {
 
 const char *config_read_source(const char *source, size_t *size) {
 	int fd = config_source_fd(source);
-	AUTO_CLOSE int owned = fd < 0 ? open(source, O_RDONLY | O_NOCTTY | O_CLOEXEC) : fd > STDERR_FILENO ? fd : -1;
+	AUTO_CLOSE int owned = fd < 0               ? open(source, O_RDONLY | O_NOCTTY | O_CLOEXEC)
+	                       : fd > STDERR_FILENO ? fd
+	                                            : -1;
 	if (fd < 0)
 		fd = owned;
 	const char *text = fd < 0 ? NULL : read_all(fd, CONFIG_SIZE_MAX, size);

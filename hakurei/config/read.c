@@ -6,17 +6,20 @@
 #include "common/text.h"
 #include "hakurei/config/schema.h"
 
-static const char *read_object(const struct shape *shape, json_t *json, void *object, const struct place *place);
+static const char *read_object(const struct shape *shape, json_t *json, void *object,
+                               const struct place *place);
 
 static const char *mistyped(const struct place *place, const char *expected, const json_t *json) {
 	static const char *const names[] = {
-	    [JSON_OBJECT] = "an object", [JSON_ARRAY] = "a list", [JSON_STRING] = "a string", [JSON_INTEGER] = "a number",
-	    [JSON_REAL] = "a number",    [JSON_TRUE] = "true",    [JSON_FALSE] = "false",     [JSON_NULL] = "null",
+	    [JSON_OBJECT] = "an object", [JSON_ARRAY] = "a list",  [JSON_STRING] = "a string",
+	    [JSON_INTEGER] = "a number", [JSON_REAL] = "a number", [JSON_TRUE] = "true",
+	    [JSON_FALSE] = "false",      [JSON_NULL] = "null",
 	};
 	return problem_at(place, arena_printf("expected %s, not %s", expected, names[json_typeof(json)]));
 }
 
-static const char *read_text(const struct key *key, json_t *json, const char **text, const struct place *place) {
+static const char *read_text(const struct key *key, json_t *json, const char **text,
+                             const struct place *place) {
 	if (!json_is_string(json))
 		return mistyped(place, key->flags & KEY_PATH ? "an absolute path" : "a string", json);
 	const char *value = json_string_value(json);
@@ -24,7 +27,8 @@ static const char *read_text(const struct key *key, json_t *json, const char **t
 	return NULL;
 }
 
-static const char *read_number(const struct key *key, json_t *json, int64_t *number, const struct place *place) {
+static const char *read_number(const struct key *key, json_t *json, int64_t *number,
+                               const struct place *place) {
 	double real = json_real_value(json);
 	/* Some generators write 5e9 or 1.0. */
 	bool whole = json_is_real(json) && real > -9e18 && real < 9e18 && real == (double)(int64_t)real;
@@ -34,14 +38,16 @@ static const char *read_number(const struct key *key, json_t *json, int64_t *num
 	return NULL;
 }
 
-static const char *read_mode(const struct key *key, json_t *json, const int64_t **mode, const struct place *place) {
+static const char *read_mode(const struct key *key, json_t *json, const int64_t **mode,
+                             const struct place *place) {
 	int64_t *number = arena_alloc(sizeof(*number));
 	*mode = number;
 	const char *text = json_string_value(json);
 	if (text ? *text && !text[strspn(text, "01234567")] && (*number = strtoll(text, NULL, 8)) <= key->max
 	         : !read_number(key, json, number, place))
 		return NULL;
-	return problem_at(place, "expected a mode: a decimal number up to 4095, or an octal string such as \"0755\"");
+	return problem_at(place,
+	                  "expected a mode: a decimal number up to 4095, or an octal string such as \"0755\"");
 }
 
 static void *append_object(struct any_list *list, size_t size) {
@@ -64,12 +70,13 @@ static const char *read_list(const struct key *key, json_t *json, void *field, c
 	return problem;
 }
 
-static const char *read_pairs(const struct key *key, json_t *json, struct pairs *pairs, const struct place *place) {
+static const char *read_pairs(const struct key *key, json_t *json, struct pairs *pairs,
+                              const struct place *place) {
 	if (!json_is_object(json))
 		return mistyped(place, "an object", json);
 	const char *name;
 	json_t *value;
-	json_object_foreach(json, name, value) {
+	json_object_foreach (json, name, value) {
 		if (json_is_null(value))
 			continue;
 		struct pair *pair = APPEND(*pairs);
@@ -128,7 +135,8 @@ static const char *read_type(const struct shape *shape, json_t *json, int *type,
 	for (const struct variant *variant = shape->variants + 1; variant->name; variant++)
 		choices = arena_printf("%s%s%s", choices, variant[1].name ? ", " : " or ", variant->name);
 	return problem_at(&(struct place){place, "type"},
-	                  name ? arena_printf("expected %s, not \"%s\"", choices, name) : arena_printf("expected %s", choices));
+	                  name ? arena_printf("expected %s, not \"%s\"", choices, name)
+	                       : arena_printf("expected %s", choices));
 }
 
 /* Generated configs give every variant's keys, with null for those that do not apply. */
@@ -138,15 +146,18 @@ static const char *unknown_key(const struct shape *shape, const void *object, co
 		if (find_key(variant->keys, place->name))
 			return json_is_null(value)
 			           ? NULL
-			           : problem_at(place, arena_printf("unknown key for the type %s: it belongs to %s",
-			                                            shape->variants[*(const int *)object].name, variant->name));
+			           : problem_at(place,
+			                        arena_printf("unknown key for the type %s: it belongs to %s",
+			                                     shape->variants[*(const int *)object].name, variant->name));
 	struct strings names = {0};
 	for (const struct key *key = keys_of(shape, object); key->name; key++)
 		strings_add(&names, key->name);
-	return problem_at(place, arena_printf("unknown key; did you mean \"%s\"?", nearest_word(place->name, names.items)));
+	return problem_at(
+	    place, arena_printf("unknown key; did you mean \"%s\"?", nearest_word(place->name, names.items)));
 }
 
-static const char *read_object(const struct shape *shape, json_t *json, void *object, const struct place *place) {
+static const char *read_object(const struct shape *shape, json_t *json, void *object,
+                               const struct place *place) {
 	if (!json_is_object(json))
 		return mistyped(place, "an object", json);
 	const char *problem = shape->variants ? read_type(shape, json, object, place) : NULL;
@@ -156,7 +167,7 @@ static const char *read_object(const struct shape *shape, json_t *json, void *ob
 	const struct key *keys = keys_of(shape, object);
 	const char *name;
 	json_t *value;
-	json_object_foreach(json, name, value) {
+	json_object_foreach (json, name, value) {
 		const struct key *key = find_key(keys, name);
 		struct place at = {place, name};
 		if (!key && !(shape->variants && strcmp(name, "type") == 0))

@@ -11,8 +11,8 @@ static const struct {
 	const char *name;
 	int number;
 } sched_policies[] = {
-    {"fifo", SCHED_FIFO}, {"rr", SCHED_RR},           {"batch", SCHED_BATCH},
-    {"idle", SCHED_IDLE}, {"deadline", SCHED_DEADLINE}, {"ext", SCHED_EXTENSIBLE},
+    {"fifo", SCHED_FIFO},         {"rr", SCHED_RR},          {"batch", SCHED_BATCH}, {"idle", SCHED_IDLE},
+    {"deadline", SCHED_DEADLINE}, {"ext", SCHED_EXTENSIBLE},
 };
 
 int sched_policy_number(const char *name) {
@@ -72,7 +72,8 @@ const char *check_variable_name(const char *text) {
 }
 
 const char *check_sched_policy(const char *text) {
-	return sched_policy_number(text) < SCHED_INHERIT ? "expected fifo, rr, batch, idle, deadline or ext" : NULL;
+	return sched_policy_number(text) < SCHED_INHERIT ? "expected fifo, rr, batch, idle, deadline or ext"
+	                                                 : NULL;
 }
 
 static const char *about(const char **key, const char *name, const char *problem) {

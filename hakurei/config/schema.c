@@ -119,7 +119,9 @@ static const struct key nat_keys[] = {
 };
 const struct shape network_shape = {
     sizeof(OWNER),
-    .variants = (const struct variant[]){[NETWORK_PROXY] = {"proxy", proxy_keys}, [NETWORK_NAT] = {"nat", nat_keys}, {0}},
+    .variants =
+        (const struct variant[]){
+            [NETWORK_PROXY] = {"proxy", proxy_keys}, [NETWORK_NAT] = {"nat", nat_keys}, {0}},
 };
 #undef OWNER
 

@@ -60,7 +60,8 @@ struct any_list {
 	size_t count;
 };
 
-extern const struct shape config_shape, enablements_shape, bus_policy_shape, container_shape, entry_shape, network_shape, limits_shape;
+extern const struct shape config_shape, enablements_shape, bus_policy_shape, container_shape, entry_shape,
+    network_shape, limits_shape;
 
 const struct key *keys_of(const struct shape *shape, const void *object);
 

@@ -13,12 +13,15 @@ struct writer {
 static const char example[] =
     "{\"id\": \"org.example.App\", \"identity\": 9, \"groups\": [\"video\"],"
     " \"enablements\": {\"wayland\": true, \"dbus\": true, \"pipewire\": true, \"microphone\": false},"
-    " \"session_bus\": {\"see\": [\"org.freedesktop.secrets\"], \"talk\": [\"org.freedesktop.Notifications\"],"
+    " \"session_bus\": {\"see\": [\"org.freedesktop.secrets\"], \"talk\": "
+    "[\"org.freedesktop.Notifications\"],"
     "  \"own\": [\"org.example.App.*\"], \"call\": {\"org.freedesktop.ScreenSaver\": \"*\"},"
-    "  \"broadcast\": {\"org.freedesktop.ScreenSaver\": \"@/org/freedesktop/ScreenSaver\"}, \"filter\": true},"
+    "  \"broadcast\": {\"org.freedesktop.ScreenSaver\": \"@/org/freedesktop/ScreenSaver\"}, \"filter\": "
+    "true},"
     " \"system_bus\": {\"talk\": [\"org.freedesktop.UPower\"], \"filter\": true},"
     " \"sched_policy\": \"batch\","
-    " \"extra_perms\": [{\"path\": \"/var/tmp/example\", \"ensure\": true, \"r\": true, \"w\": true, \"x\": true}],"
+    " \"extra_perms\": [{\"path\": \"/var/tmp/example\", \"ensure\": true, \"r\": true, \"w\": true, \"x\": "
+    "true}],"
     " \"container\": {\"path\": \"/usr/bin/env\", \"args\": [\"env\"], \"home\": \"/home/example\","
     "  \"shell\": \"/bin/sh\", \"cwd\": \"/project\", \"username\": \"example\", \"hostname\": \"example\","
     "  \"env\": {\"LANG\": \"C.UTF-8\"},"
@@ -28,15 +31,18 @@ static const char example[] =
     "   {\"type\": \"ephemeral\", \"dst\": \"/home\", \"size\": 1048576, \"perm\": 493},"
     "   {\"type\": \"bind\", \"src\": \"/var/tmp/example/home\", \"dst\": \"/home/example\", \"write\": true,"
     "    \"ensure\": true},"
-    "   {\"type\": \"overlay\", \"dst\": \"/opt\", \"lower\": [\"/opt\"], \"upper\": \"/var/tmp/example/upper\","
+    "   {\"type\": \"overlay\", \"dst\": \"/opt\", \"lower\": [\"/opt\"], \"upper\": "
+    "\"/var/tmp/example/upper\","
     "    \"work\": \"/var/tmp/example/work\"},"
     "   {\"type\": \"link\", \"dst\": \"/data\", \"linkname\": \"home/example\"},"
     "   {\"type\": \"workspace\", \"src\": \"/home/user/project\", \"dst\": \"/project\", \"write\": true,"
     "    \"protect\": [\".git/hooks\", \".git/config\"], \"hide\": [\".env\"]}],"
     "  \"wait_delay\": 5000000000,"
-    "  \"network\": {\"type\": \"proxy\", \"allow\": [\"*.example.org:443\"], \"deny\": [\"ads.example.org\"]},"
+    "  \"network\": {\"type\": \"proxy\", \"allow\": [\"*.example.org:443\"], \"deny\": "
+    "[\"ads.example.org\"]},"
     "  \"deny_commands\": [\"git push\"],"
-    "  \"limits\": {\"processes\": 512, \"open_files\": 4096, \"memory\": 8589934592, \"file_size\": 1073741824,"
+    "  \"limits\": {\"processes\": 512, \"open_files\": 4096, \"memory\": 8589934592, \"file_size\": "
+    "1073741824,"
     "   \"cpu_seconds\": 3600, \"wall_seconds\": 7200}}}";
 
 static json_t *write_object(struct writer *writer, const struct shape *shape, const void *object);
@@ -66,8 +72,9 @@ static json_t *write_list(struct writer *writer, const struct key *key, const vo
 	const struct strings *strings = field;
 	json_t *json = json_array();
 	for (size_t i = 0; i < (key->shape ? objects->count : strings->count); i++)
-		stored(json_array_append_new(json, key->shape ? write_object(writer, key->shape, objects->items + i * key->shape->size)
-		                                              : json_from_bytes(strings->items[i], &writer->lossy)));
+		stored(json_array_append_new(
+		    json, key->shape ? write_object(writer, key->shape, objects->items + i * key->shape->size)
+		                     : json_from_bytes(strings->items[i], &writer->lossy)));
 	return json;
 }
 
@@ -75,7 +82,8 @@ static json_t *write_pairs(struct writer *writer, const struct pairs *pairs) {
 	json_t *json = json_object();
 	EACH (pair, *pairs) {
 		json_t *name = json_from_bytes(pair->name, &writer->lossy);
-		stored(json_object_set_new(json, json_string_value(name), json_from_bytes(pair->value, &writer->lossy)));
+		stored(
+		    json_object_set_new(json, json_string_value(name), json_from_bytes(pair->value, &writer->lossy)));
 		json_decref(name);
 	}
 	return json;
@@ -154,6 +162,7 @@ json_t *config_template(void) {
 		die("the template: %s", problem);
 	json_t *json = write_object(&(struct writer){.every_key = true}, &config_shape, &config);
 	/* A container has one network, so the other type's key can only be named. */
-	stored(json_object_set_new(json_object_get(json_object_get(json, "container"), "network"), "publish", json_null()));
+	stored(json_object_set_new(json_object_get(json_object_get(json, "container"), "network"), "publish",
+	                           json_null()));
 	return json;
 }

@@ -42,7 +42,8 @@ bool acl_read(const char *path, struct acl_items *acl) {
 	AUTO_FREE_ACL acl_t file = acl_get_file(path, ACL_TYPE_ACCESS);
 	acl_entry_t entry;
 	int found = -1;
-	for (int which = ACL_FIRST_ENTRY; file && (found = acl_get_entry(file, which, &entry)) == 1; which = ACL_NEXT_ENTRY)
+	for (int which = ACL_FIRST_ENTRY; file && (found = acl_get_entry(file, which, &entry)) == 1;
+	     which = ACL_NEXT_ENTRY)
 		if (!read_item(entry, APPEND(*acl)))
 			return false;
 	return found == 0;
@@ -111,8 +112,8 @@ static struct acl_items reconciled(const struct acl_items *current, const struct
 	EACH (need, *needs) {
 		const struct acl_item *was = find(original, ACL_USER, need->uid);
 		if (was || need->rights)
-			*APPEND(result) = (struct acl_item){ACL_USER, need->uid,
-			                                    hold_back(was ? was->rights : 0, was, old_mask, mask) | need->rights};
+			*APPEND(result) = (struct acl_item){
+			    ACL_USER, need->uid, hold_back(was ? was->rights : 0, was, old_mask, mask) | need->rights};
 	}
 
 	struct acl_item *group = find(&result, ACL_GROUP_OBJ, 0);

@@ -33,10 +33,12 @@ static const char *name_of_file(int file) {
 	struct statx status;
 	struct statfs filesystem;
 	uint64_t fsid;
-	if (statx(file, "", AT_EMPTY_PATH, STATX_INO | STATX_BTIME, &status) != 0 || fstatfs(file, &filesystem) != 0)
+	if (statx(file, "", AT_EMPTY_PATH, STATX_INO | STATX_BTIME, &status) != 0 ||
+	    fstatfs(file, &filesystem) != 0)
 		return NULL;
 	memcpy(&fsid, &filesystem.f_fsid, sizeof(fsid));
-	struct statx_timestamp born = status.stx_mask & STATX_BTIME ? status.stx_btime : (struct statx_timestamp){0};
+	struct statx_timestamp born =
+	    status.stx_mask & STATX_BTIME ? status.stx_btime : (struct statx_timestamp){0};
 	return arena_printf("acl-%" PRIx64 "-%llx-%llx.%x", fsid, status.stx_ino, born.tv_sec, born.tv_nsec);
 }
 
@@ -87,7 +89,8 @@ static bool settle(const struct holding *holding, const struct host *host) {
 		*APPEND(needs) = (struct acl_need){app_uid(host->userid, *identity), rights};
 		needed = needed || rights;
 	}
-	if (needs.count > 0 && holding->file >= 0 && !acl_reconcile(fd_path(holding->file).text, &entry->original, &needs))
+	if (needs.count > 0 && holding->file >= 0 &&
+	    !acl_reconcile(fd_path(holding->file).text, &entry->original, &needs))
 		return fail("cannot change the ACL of %s: %s%s", entry->grant.path, cause(),
 		            errno == EPERM ? " (only its owner can)" : "");
 	if (needed)
@@ -101,15 +104,16 @@ static const char *locate(const struct grant *grant, const struct distrust *dist
 	if (grant->type != GRANT_ACL && grant->type != GRANT_DIRECTORY)
 		return grant->path;
 	mode_t mask = umask(077);
-	const char *path = path_resolve(grant->type == GRANT_ACL ? grant->path : path_parent(grant->path), distrust,
-	                                grant->ensure ? 0700 : 0);
+	const char *path = path_resolve(grant->type == GRANT_ACL ? grant->path : path_parent(grant->path),
+	                                distrust, grant->ensure ? 0700 : 0);
 	umask(mask);
 	return path && grant->type == GRANT_DIRECTORY ? path_join(path, path_name(grant->path)) : path;
 }
 
 static bool make_instance_directory(const char *path) {
 	AUTO_CLOSE int parent = open_exactly(path_parent(path));
-	return (parent >= 0 && make_directory_at(parent, path_name(path), 0711)) || fail("cannot make %s: %s", path, cause());
+	return (parent >= 0 && make_directory_at(parent, path_name(path), 0711)) ||
+	       fail("cannot make %s: %s", path, cause());
 }
 
 static int open_ledger(const struct host *host, bool make) {
@@ -126,7 +130,9 @@ bool grant_acquire(struct holdings *holdings, const struct host *host, const str
 	const char *name = NULL;
 	AUTO_CLOSE int file = -1;
 	if ((located.path = locate(grant, distrust)))
-		name = grant->type != GRANT_ACL ? name_of_grant(&located) : (file = open_exactly(located.path)) >= 0 ? name_of_file(file) : NULL;
+		name = grant->type != GRANT_ACL                   ? name_of_grant(&located)
+		       : (file = open_exactly(located.path)) >= 0 ? name_of_file(file)
+		                                                  : NULL;
 	if (!name)
 		return fail("cannot grant access to %s: %s", grant->path, path_cause());
 	if (grant->type == GRANT_ACL && grant->rights == 0)
@@ -136,16 +142,22 @@ bool grant_acquire(struct holdings *holdings, const struct host *host, const str
 
 	log_debug("granting %s %s", grant_type_name(grant->type), grant->path);
 	struct holding *holding = APPEND(holdings->list);
-	*holding = (struct holding){
-	    {holdings->ledger, -1, name}, grant->identity, grant->type == GRANT_ACL ? grant->rights : RIGHT_EXECUTE, take_fd(&file)};
+	*holding = (struct holding){{holdings->ledger, -1, name},
+	                            grant->identity,
+	                            grant->type == GRANT_ACL ? grant->rights : RIGHT_EXECUTE,
+	                            take_fd(&file)};
 	struct ledger_entry *entry = &holding->entry;
 	struct acl_items original = {0};
-	bool granted = ledger_open(entry, true) || fail("cannot open %s/%s: %s", host->ledger_path, name, cause());
-	if (granted && holding->file >= 0 && entry->size == 0 && !acl_read(fd_path(holding->file).text, &original))
+	bool granted =
+	    ledger_open(entry, true) || fail("cannot open %s/%s: %s", host->ledger_path, name, cause());
+	if (granted && holding->file >= 0 && entry->size == 0 &&
+	    !acl_read(fd_path(holding->file).text, &original))
 		granted = fail("cannot read the ACL of %s: %s", grant->path, cause());
-	if (granted && !(ledger_record(entry, &located, &original) && ledger_claim(entry, holding->identity, holding->rights, true)))
+	if (granted && !(ledger_record(entry, &located, &original) &&
+	                 ledger_claim(entry, holding->identity, holding->rights, true)))
 		granted = fail("cannot record a grant in %s: %s", host->ledger_path, cause());
-	granted = granted && settle(holding, host) && (grant->type != GRANT_DIRECTORY || make_instance_directory(located.path));
+	granted = granted && settle(holding, host) &&
+	          (grant->type != GRANT_DIRECTORY || make_instance_directory(located.path));
 	if (entry->fd >= 0 && !ledger_unlock(entry))
 		return fail("cannot unlock %s/%s: %s", host->ledger_path, name, cause());
 	return granted;
@@ -192,7 +204,8 @@ static bool sweep_one(int ledger, const char *name, const struct host *host) {
 	bool swept;
 	if (!ledger_open(&holding.entry, false))
 		/* EPROTO: a newer hakurei's, for it to revoke. */
-		swept = errno == ENOENT || errno == EPROTO || fail("cannot open %s/%s: %s", host->ledger_path, name, cause());
+		swept = errno == ENOENT || errno == EPROTO ||
+		        fail("cannot open %s/%s: %s", host->ledger_path, name, cause());
 	else
 		swept = (holding.entry.size == 0 || holding.entry.grant.type != GRANT_ACL || reopen_file(&holding)) &&
 		        settle(&holding, host);

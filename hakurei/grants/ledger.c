@@ -15,7 +15,14 @@
 #define MUTEX_BYTE 0
 #define RIGHT_BITS 3
 
-enum { FIELD_FORMAT, FIELD_TYPE, FIELD_PATH, FIELD_DETAIL, FIELD_ORIGINAL, HEADER_FIELDS };
+enum {
+	FIELD_FORMAT,
+	FIELD_TYPE,
+	FIELD_PATH,
+	FIELD_DETAIL,
+	FIELD_ORIGINAL,
+	HEADER_FIELDS
+};
 
 static const char *const type_names[GRANT_TYPE_COUNT] = {
     [GRANT_ACL] = "acl",
@@ -59,7 +66,8 @@ static bool parse(struct ledger_entry *entry, const char *text, size_t size) {
 		if (parse_number(fields.items[i], IDENTITY_MAX, &identity))
 			*APPEND(entry->identities) = grant->identity = (uint32_t)identity;
 	entry->size = (size_t)(rest - text);
-	bool understood = grant->type < GRANT_TYPE_COUNT && acl_decode(fields.items[FIELD_ORIGINAL], &entry->original);
+	bool understood =
+	    grant->type < GRANT_TYPE_COUNT && acl_decode(fields.items[FIELD_ORIGINAL], &entry->original);
 	errno = EPROTO;
 	return understood;
 }
@@ -78,7 +86,8 @@ bool ledger_unlock(const struct ledger_entry *entry) {
 bool ledger_open(struct ledger_entry *entry, bool make) {
 	for (;;) {
 		struct stat status;
-		entry->fd = openat(entry->ledger, entry->name, O_RDWR | O_NOFOLLOW | O_CLOEXEC | (make ? O_CREAT : 0), 0600);
+		entry->fd =
+		    openat(entry->ledger, entry->name, O_RDWR | O_NOFOLLOW | O_CLOEXEC | (make ? O_CREAT : 0), 0600);
 		if (entry->fd < 0 || !ledger_lock(entry) || fstat(entry->fd, &status) != 0)
 			return false;
 		/* Otherwise its last holder removed it while we waited for the mutex. */
@@ -93,19 +102,25 @@ bool ledger_record(struct ledger_entry *entry, const struct grant *grant, const 
 		if (*identity == grant->identity)
 			return true;
 	struct wire data = {0};
-	const char *fields[] = {FORMAT, type_names[grant->type], grant->path, grant->detail ? grant->detail : "",
-	                        acl_encode(original), arena_printf("%u", grant->identity)};
+	const char *fields[] = {FORMAT,
+	                        type_names[grant->type],
+	                        grant->path,
+	                        grant->detail ? grant->detail : "",
+	                        acl_encode(original),
+	                        arena_printf("%u", grant->identity)};
 	for (size_t i = entry->size > 0 ? HEADER_FIELDS : 0; i < LENGTH(fields); i++)
 		wire_bytes(&data, (char *)fields[i], strlen(fields[i]) + 1);
 	off_t end = (off_t)entry->size;
 	/* Only a torn tail is cut: ext4 flushes a file that was truncated to nothing when it is closed. */
-	return (lseek(entry->fd, 0, SEEK_END) == end || (ftruncate(entry->fd, end) == 0 && lseek(entry->fd, end, SEEK_SET) == end)) &&
+	return (lseek(entry->fd, 0, SEEK_END) == end ||
+	        (ftruncate(entry->fd, end) == 0 && lseek(entry->fd, end, SEEK_SET) == end)) &&
 	       write_all(entry->fd, data.data, data.position) && ledger_lock(entry);
 }
 
 bool ledger_claim(const struct ledger_entry *entry, uint32_t identity, unsigned rights, bool held) {
 	for (unsigned bit = 0; bit < RIGHT_BITS; bit++)
-		if (rights >> bit & 1 && !lock_byte(entry->fd, F_OFD_SETLK, held ? F_RDLCK : F_UNLCK, claim_byte(identity, bit)))
+		if (rights >> bit & 1 &&
+		    !lock_byte(entry->fd, F_OFD_SETLK, held ? F_RDLCK : F_UNLCK, claim_byte(identity, bit)))
 			return false;
 	return true;
 }
@@ -113,7 +128,8 @@ bool ledger_claim(const struct ledger_entry *entry, uint32_t identity, unsigned 
 int ledger_claimed(const struct ledger_entry *entry, uint32_t identity) {
 	int rights = 0;
 	for (unsigned bit = 0; bit < RIGHT_BITS; bit++) {
-		struct flock lock = {.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = claim_byte(identity, bit), .l_len = 1};
+		struct flock lock = {
+		    .l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = claim_byte(identity, bit), .l_len = 1};
 		if (fcntl(entry->fd, F_OFD_GETLK, &lock) != 0)
 			return -1;
 		rights |= (lock.l_type != F_UNLCK) << bit;

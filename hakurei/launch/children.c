@@ -66,8 +66,8 @@ static pid_t fork_child(const char *name, bool is_setup, const int *fds, size_t 
 	return pid;
 }
 
-bool children_setup(const char *name, bool (*work)(const void *argument), const void *argument, const int *fds,
-                    size_t fd_count) {
+bool children_setup(const char *name, bool (*work)(const void *argument), const void *argument,
+                    const int *fds, size_t fd_count) {
 	pid_t pid = fork_child(name, true, fds, fd_count);
 	if (pid == 0)
 		_exit(work(argument) ? 0 : STATUS_FAILED);
@@ -84,7 +84,8 @@ bool children_helper(const char *name, const struct strings *args, const int *fd
 	return pid > 0;
 }
 
-bool children_container(const char *name, const struct container_plan *plan, const int *fds, size_t fd_count) {
+bool children_container(const char *name, const struct container_plan *plan, const int *fds,
+                        size_t fd_count) {
 	struct shim shim;
 	if (!shim_spawn_helper(&shim))
 		return false;
@@ -130,8 +131,8 @@ bool children_reaped(pid_t pid, int wait_status, bool started) {
 		int status = exit_status_of(wait_status);
 		child->process.pid = 0;
 		if (child->is_setup)
-			return status == 0 ||
-			       (status != STATUS_FAILED && fail("setting up %s ended with status %d", child->name, status));
+			return status == 0 || (status != STATUS_FAILED &&
+			                       fail("setting up %s ended with status %d", child->name, status));
 		log_line("%s ended early, with status %d", child->name, status);
 		return started;
 	}
@@ -157,7 +158,8 @@ static void await_end(struct child *child, int64_t deadline) {
 
 void children_end(void) {
 	EACH (child, children)
-		if (child->process.pid > 0 && !(child->process.socket >= 0 && message_send_value(child->process.socket, MESSAGE_CANCEL, 0)))
+		if (child->process.pid > 0 &&
+		    !(child->process.socket >= 0 && message_send_value(child->process.socket, MESSAGE_CANCEL, 0)))
 			kill(child->process.pid, child->is_setup ? SIGKILL : SIGTERM);
 	EACH (fd, kept)
 		close_fd(fd);

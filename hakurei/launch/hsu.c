@@ -23,7 +23,8 @@ enum role {
 };
 
 static int arrange(posix_spawn_file_actions_t *actions, enum role role, int socket) {
-	int error = posix_spawn_file_actions_adddup2(actions, socket, role == ROLE_QUESTION ? STDERR_FILENO : CONTROL_FD);
+	int error =
+	    posix_spawn_file_actions_adddup2(actions, socket, role == ROLE_QUESTION ? STDERR_FILENO : CONTROL_FD);
 	if (!error && role != ROLE_SHIM)
 		error = posix_spawn_file_actions_adddup2(actions, STDERR_FILENO, STDOUT_FILENO);
 	if (!error && role == ROLE_HELPER)
@@ -143,8 +144,8 @@ bool remove_as_app(int64_t identity, const char *path, const struct distrust *di
 	unsigned userid;
 	struct message answer;
 	struct job job = {JOB_REMOVE, log_verbose, *distrust, .directory = path};
-	bool answered = shim_spawn(&shim, identity, &(struct strings){0}) && shim_greet(&shim, identity, &userid) &&
-	                shim_send_job(&shim, &job, NULL, 0) &&
+	bool answered = shim_spawn(&shim, identity, &(struct strings){0}) &&
+	                shim_greet(&shim, identity, &userid) && shim_send_job(&shim, &job, NULL, 0) &&
 	                (message_receive(shim.socket, &answer) || fail("lost the shim that removes %s", path));
 	shim_end(&shim);
 	return answered && answer.value == 0;

@@ -23,7 +23,8 @@ static bool is_writable(int fd) {
 }
 
 static bool write_identifier(int fd, const struct instance_id *id) {
-	if (!write_all(fd, id->bytes, sizeof(id->bytes)) || close(fd) != 0 || (fd <= 2 && !fill_standard_streams()))
+	if (!write_all(fd, id->bytes, sizeof(id->bytes)) || close(fd) != 0 ||
+	    (fd <= 2 && !fill_standard_streams()))
 		return fail("cannot write identifier: %s", cause());
 	return true;
 }
@@ -43,7 +44,8 @@ static bool find_groups(const struct config *config, struct strings *gids) {
 	return true;
 }
 
-static bool make_plan(struct instance *instance, struct config *config, const struct launch_options *options) {
+static bool make_plan(struct instance *instance, struct config *config,
+                      const struct launch_options *options) {
 	struct instance_id id;
 	if (options->complete) {
 		options->complete(config, &instance->host);

@@ -31,8 +31,8 @@ struct supervisor {
 int instance_watch_signals(void) {
 	struct sigaction hangup;
 	bool under_nohup = sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler == SIG_IGN;
-	return signals_watch((int[]){SIGCHLD, SIGINT, SIGTERM, SIGQUIT, SIGUSR1, SIGUSR2, SIGWINCH, SIGTSTP, SIGTTIN,
-	                             SIGTTOU, SIGCONT, SIGPIPE, SIGXFSZ, under_nohup ? 0 : SIGHUP, 0});
+	return signals_watch((int[]){SIGCHLD, SIGINT, SIGTERM, SIGQUIT, SIGUSR1, SIGUSR2, SIGWINCH, SIGTSTP,
+	                             SIGTTIN, SIGTTOU, SIGCONT, SIGPIPE, SIGXFSZ, under_nohup ? 0 : SIGHUP, 0});
 }
 
 static void finish(struct supervisor *self, int status) {
@@ -42,7 +42,8 @@ static void finish(struct supervisor *self, int status) {
 
 static void tell_shim(struct supervisor *self, enum message_type type, int64_t value) {
 	/* A shim that is gone is noticed by reading from it. */
-	if (!message_send_value(self->instance->shim.socket, type, value) && errno != EPIPE && errno != ECONNRESET) {
+	if (!message_send_value(self->instance->shim.socket, type, value) && errno != EPIPE &&
+	    errno != ECONNRESET) {
 		log_line("cannot reach the shim: %s", cause());
 		finish(self, STATUS_FAILED);
 	}
@@ -118,7 +119,8 @@ static void serve_export(struct supervisor *self, const struct message *message)
 	const struct plan *plan = &self->instance->plan;
 	bool is_workspace = message->type == MESSAGE_WORKSPACE;
 	bool served = false;
-	if (self->exports_due == 0 || message->fd_count != 1 || (is_workspace && (uint64_t)message->value >= plan->workspaces.count))
+	if (self->exports_due == 0 || message->fd_count != 1 ||
+	    (is_workspace && (uint64_t)message->value >= plan->workspaces.count))
 		log_line("the shim sent a descriptor that the plan has no use for");
 	else if (is_workspace)
 		served = workspace_start(plan, plan->workspaces.items[message->value], message->fds[0]);
@@ -161,8 +163,9 @@ static void admit_visitor(struct supervisor *self) {
 
 static void serve(struct supervisor *self) {
 	const struct instance *instance = self->instance;
-	struct pollfd fds[3 + AWAITED_AT_ONCE] = {
-	    {instance->shim.socket, POLLIN}, {instance->signals, POLLIN}, {self->started ? instance->store.listener : -1, POLLIN}};
+	struct pollfd fds[3 + AWAITED_AT_ONCE] = {{instance->shim.socket, POLLIN},
+	                                          {instance->signals, POLLIN},
+	                                          {self->started ? instance->store.listener : -1, POLLIN}};
 	size_t awaited = children_awaited(fds + 3, AWAITED_AT_ONCE);
 	const char *pending = children_pending();
 	bool all_set = !self->released && !pending && self->exports_due == 0;

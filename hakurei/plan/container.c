@@ -34,7 +34,8 @@ void plan_kernel_mounts(struct container_plan *container, bool host_devices) {
 
 void plan_helper(struct container_plan *container, const char *path, uid_t uid, gid_t gid) {
 	static const char *const system[] = {"/usr", "/bin", "/lib", "/lib64", "/nix/store", "/etc/ld.so.cache"};
-	*container = (struct container_plan){.uid = uid, .gid = gid, .path = path, .cwd = "/", .sched_policy = SCHED_INHERIT};
+	*container = (struct container_plan){
+	    .uid = uid, .gid = gid, .path = path, .cwd = "/", .sched_policy = SCHED_INHERIT};
 	strings_add(&container->args, path);
 	plan_op(container, (struct op){OP_PROC, .dst = "/proc"});
 	plan_op(container, (struct op){OP_DEV, .dst = "/dev"});

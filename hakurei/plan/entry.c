@@ -13,8 +13,8 @@ static uint32_t flags_of(const struct entry *entry) {
 
 static void add_workspace(struct plan *plan, const struct entry *entry, mode_t type) {
 	*APPEND(plan->workspaces) = entry;
-	plan_op(&plan->job.container,
-	        (struct op){OP_WORKSPACE, flags_of(entry), type, .src = entry->src, .dst = entry_destination(entry)});
+	plan_op(&plan->job.container, (struct op){OP_WORKSPACE, flags_of(entry), type, .src = entry->src,
+	                                          .dst = entry_destination(entry)});
 }
 
 void plan_workspace(struct plan *plan, const struct entry *entry) {
@@ -37,10 +37,14 @@ bool plan_entry(struct plan *plan, const struct entry *entry) {
 	case ENTRY_WORKSPACE:
 		return plan_lent(plan, entry);
 	case ENTRY_EPHEMERAL:
-		op = (struct op){OP_TMPFS, op.flags, entry->perm ? (uint32_t)*entry->perm : 0755, (uint64_t)entry->size, "ephemeral", op.dst};
+		op = (struct op){
+		    OP_TMPFS,    op.flags, entry->perm ? (uint32_t)*entry->perm : 0755, (uint64_t)entry->size,
+		    "ephemeral", op.dst};
 		break;
 	case ENTRY_OVERLAY:
-		op = (struct op){OP_OVERLAY, op.flags, .dst = op.dst, .upper = entry->upper, .work = entry->work, .lower = entry->lower};
+		op = (struct op){OP_OVERLAY,          op.flags,
+		                 .dst = op.dst,       .upper = entry->upper,
+		                 .work = entry->work, .lower = entry->lower};
 		break;
 	case ENTRY_LINK:
 		op = (struct op){OP_LINK, op.flags, .src = entry->linkname, .dst = op.dst};

@@ -62,7 +62,8 @@ static void plan_program(struct plan *plan) {
 	};
 	if (container->args.count == 0)
 		strings_add(&container->args, config->path);
-	if (container->sched_priority == 0 && (container->sched_policy == SCHED_FIFO || container->sched_policy == SCHED_RR))
+	if (container->sched_priority == 0 &&
+	    (container->sched_policy == SCHED_FIFO || container->sched_policy == SCHED_RR))
 		container->sched_priority = 1;
 	plan->runtime_dir = arena_printf("/run/user/%u", container->uid);
 }
@@ -83,7 +84,8 @@ static void plan_distrust(struct plan *plan) {
 	struct distrust *distrust = &plan->job.distrust;
 	*distrust = host_distrust(plan->host);
 	EACH (entry, plan->config->container.filesystem) {
-		const char *lent = entry->type == ENTRY_WORKSPACE && entry->write ? path_resolve(entry->src, distrust, 0) : NULL;
+		const char *lent =
+		    entry->type == ENTRY_WORKSPACE && entry->write ? path_resolve(entry->src, distrust, 0) : NULL;
 		if (lent)
 			strings_add(&distrust->directories, lent);
 	}
@@ -117,8 +119,8 @@ static void plan_account(struct plan *plan) {
 	const struct enablements *enabled = &plan->config->enablements;
 	struct container_plan *container = &plan->job.container;
 	const char *user = config->username ? config->username : "chronos", *term = getenv("TERM");
-	const char *passwd =
-	    arena_printf("%s:x:%u:%u:Hakurei:%s:%s\n", user, container->uid, container->gid, config->home, config->shell);
+	const char *passwd = arena_printf("%s:x:%u:%u:Hakurei:%s:%s\n", user, container->uid, container->gid,
+	                                  config->home, config->shell);
 	const char *group = arena_printf("hakurei:x:%u:\n", container->gid);
 	plan_op(container, (struct op){OP_FILE, .mode = 0600, .src = passwd, .dst = "/etc/passwd"});
 	plan_op(container, (struct op){OP_FILE, .mode = 0600, .src = group, .dst = "/etc/group"});
@@ -167,12 +169,14 @@ static void plan_config_env(struct plan *plan) {
 
 bool plan_make(struct plan *plan, const struct config *config, const struct host *host,
                const struct instance_id *id) {
-	*plan = (struct plan){config, host, *id, app_uid(host->userid, config->identity), .job.verbose = log_verbose};
+	*plan =
+	    (struct plan){config, host, *id, app_uid(host->userid, config->identity), .job.verbose = log_verbose};
 	plan_program(plan);
 	plan_covers(plan);
 	plan_distrust(plan);
 	EACH (perm, config->extra_perms)
-		plan_grant(plan, (struct grant){GRANT_ACL, .rights = extra_perm_rights(perm), .path = perm->path, .ensure = perm->ensure});
+		plan_grant(plan, (struct grant){GRANT_ACL, .rights = extra_perm_rights(perm), .path = perm->path,
+		                                .ensure = perm->ensure});
 
 	if (!plan_entries(plan, true))
 		return false;

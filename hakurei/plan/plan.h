@@ -13,11 +13,11 @@ struct plan {
 	const struct config *config;
 	const struct host *host;
 	struct instance_id id;
-	uid_t uid;                    /* the app's, outside */
-	const char *runtime_dir;      /* /run/user/UID, inside */
-	const char *instance_dir;     /* on the host; NULL until plan_instance_dir asks for it */
-	LIST(struct grant) grants;    /* acquired in order */
-	struct desktop_plan *desktop; /* desktop/'s own; NULL without an enablement */
+	uid_t uid;                             /* the app's, outside */
+	const char *runtime_dir;               /* /run/user/UID, inside */
+	const char *instance_dir;              /* on the host; NULL until plan_instance_dir asks for it */
+	LIST(struct grant) grants;             /* acquired in order */
+	struct desktop_plan *desktop;          /* desktop/'s own; NULL without an enablement */
 	LIST(const struct entry *) workspaces; /* in the order of their ops */
 	struct job job;
 };

@@ -7,15 +7,24 @@
 #include "hakurei/plan/plan.h"
 
 static const char *const op_names[OP_TYPE_COUNT] = {
-    [OP_BIND] = "bind", [OP_ROOT] = "root", [OP_ETC] = "etc",   [OP_TMPFS] = "tmpfs",         [OP_OVERLAY] = "overlay",
-    [OP_LINK] = "link", [OP_PROC] = "proc", [OP_DEV] = "dev",   [OP_FILE] = "file",           [OP_DIRECTORY] = "directory",
+    [OP_BIND] = "bind",
+    [OP_ROOT] = "root",
+    [OP_ETC] = "etc",
+    [OP_TMPFS] = "tmpfs",
+    [OP_OVERLAY] = "overlay",
+    [OP_LINK] = "link",
+    [OP_PROC] = "proc",
+    [OP_DEV] = "dev",
+    [OP_FILE] = "file",
+    [OP_DIRECTORY] = "directory",
     [OP_WORKSPACE] = "workspace",
 };
 
 /* In the order of their bits. */
 static const char *const op_flag_names[] = {"write", "dev", "optional", "ensure", "dereference", NULL};
-static const char *const container_flag_names[] = {
-    "seccomp_compat", "userns", "tty", "devel", "multiarch", "host_net", "host_abstract", "nat", "log_denials", NULL};
+static const char *const container_flag_names[] = {"seccomp_compat", "userns",   "tty",           "devel",
+                                                   "multiarch",      "host_net", "host_abstract", "nat",
+                                                   "log_denials",    NULL};
 
 static void print_flags(const char *const *names, uint32_t flags, FILE *out) {
 	for (; *names; names++, flags >>= 1)
@@ -31,7 +40,11 @@ static void print_each(const char *label, const struct strings *list, FILE *out)
 static void print_op(const struct op *op, FILE *out) {
 	fprintf(out, "  %-9s %s", op_names[op->type], printable(op->dst));
 	if (op->src && op->type != OP_TMPFS)
-		fprintf(out, " %s %s", op->type == OP_LINK ? "->" : op->type == OP_FILE ? "holding" : "from", printable(op->src));
+		fprintf(out, " %s %s",
+		        op->type == OP_LINK   ? "->"
+		        : op->type == OP_FILE ? "holding"
+		                              : "from",
+		        printable(op->src));
 	EACH (lower, op->lower)
 		fprintf(out, " lower %s", printable(*lower));
 	if (op->upper)

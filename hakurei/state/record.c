@@ -32,8 +32,9 @@ int64_t record_uptime(const struct record *record) {
 }
 
 json_t *record_to_json(const struct record *record) {
-	json_t *json = json_pack("{s:s, s:I, s:I, s:s}", "instance", record->instance, "pid", (json_int_t)record->pid,
-	                         "shim_pid", (json_int_t)record->shim_pid, "time", record->time);
+	json_t *json =
+	    json_pack("{s:s, s:I, s:I, s:s}", "instance", record->instance, "pid", (json_int_t)record->pid,
+	              "shim_pid", (json_int_t)record->shim_pid, "time", record->time);
 	if (json_object_update_new(json, config_to_json(&record->config, NULL)) != 0)
 		die("out of memory");
 	return json;
@@ -45,8 +46,10 @@ static const char *from_json(struct record *record, json_t *json) {
 	const char *instance, *time;
 	if (version > RECORD_VERSION)
 		return "a newer hakurei wrote it";
-	if (version < 1 || json_unpack(json, "{s:s, s:I, s:I, s:s}", "instance", &instance, "pid", &pid, "shim_pid",
-	                               &shim_pid, "time", &time) != 0 || strlen(instance) != 32)
+	if (version < 1 ||
+	    json_unpack(json, "{s:s, s:I, s:I, s:s}", "instance", &instance, "pid", &pid, "shim_pid", &shim_pid,
+	                "time", &time) != 0 ||
+	    strlen(instance) != 32)
 		return "it is damaged";
 	*record = (struct record){arena_strndup(instance, 32), arena_strndup(time, 64), pid, shim_pid};
 	for (size_t i = 0; i < LENGTH(own_keys); i++)
@@ -65,7 +68,8 @@ size_t records_match(const struct records *records, const char *prefix, const st
 	size_t count = 0;
 	EACH (record, *records)
 		if (*prefix && (starts_with(record->instance, prefix) ||
-		                (strlen(prefix) <= SHORT_ID_LENGTH && starts_with(record->instance + SHORT_ID_OFFSET, prefix)))) {
+		                (strlen(prefix) <= SHORT_ID_LENGTH &&
+		                 starts_with(record->instance + SHORT_ID_OFFSET, prefix)))) {
 			*found = record;
 			count++;
 		}

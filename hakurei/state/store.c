@@ -46,7 +46,9 @@ static int create_locked(int state, const char *name) {
 
 static bool write_record(int fd, const struct record *record) {
 	json_t *json = record_to_json(record);
-	char *text = json_object_set_new(json, "version", json_integer(RECORD_VERSION)) == 0 ? json_dumps(json, JSON_COMPACT) : NULL;
+	char *text = json_object_set_new(json, "version", json_integer(RECORD_VERSION)) == 0
+	                 ? json_dumps(json, JSON_COMPACT)
+	                 : NULL;
 	bool written = text && write_all(fd, text, strlen(text));
 	int saved = errno;
 	free(text);
@@ -165,7 +167,8 @@ int store_connect(const char *prefix) {
 	struct store store;
 	struct records records;
 	const struct record *record;
-	if (!host_discover(&host) || !store_survey(&store, &host, &records) || !(record = records_find(&records, prefix)))
+	if (!host_discover(&host) || !store_survey(&store, &host, &records) ||
+	    !(record = records_find(&records, prefix)))
 		return -1;
 	int connection = connect_at(store.state, socket_name(record->instance));
 	if (connection < 0)

@@ -40,7 +40,8 @@ void store_remove(struct store *store);
 /* Removes the records of dead instances, looking at no more than `most`. */
 bool store_sweep(const struct store *store, size_t most);
 
-/* The live instances, oldest first. Revokes all that only dead ones needed. For every command but a launch. */
+/* The live instances, oldest first. Revokes all that only dead ones needed. For every command but a launch.
+ */
 bool store_survey(struct store *store, const struct host *host, struct records *records);
 
 /* How many instances `prefix` could mean, by full or short id. Sets *found to one of them. Logs nothing. */

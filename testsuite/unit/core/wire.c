@@ -55,7 +55,8 @@ static struct job random_job(uint64_t seed) {
 	return (struct job){
 	    .type = random_below(8) ? JOB_RUN : JOB_REMOVE,
 	    .verbose = random_bool(),
-	    .distrust = {(uid_t)random_bits(), (uid_t)random_bits(), (uid_t)random_bits(), random_list(random_path, 0)},
+	    .distrust = {(uid_t)random_bits(), (uid_t)random_bits(), (uid_t)random_bits(),
+	                 random_list(random_path, 0)},
 	    .container = random_container(),
 	    .sound = random_bool() ? random_container() : (struct container_plan){0},
 	    .directory = random_path(),
