@@ -36,7 +36,12 @@ executable(
   dependencies: sharefs_core,
   install: true,
 )
-install_symlink('mount.fuse.sharefs', pointing_to: bindir / 'sharefs', install_dir: get_option('sbindir'))
+# mount(8) does not look in /usr/local, and its fallback, mount.fuse, takes setuid= for an option of its own.
+install_symlink(
+  'mount.fuse.sharefs',
+  pointing_to: bindir / 'sharefs',
+  install_dir: get_option('prefix') == '/usr/local' ? '/sbin' : get_option('sbindir'),
+)
 
 workspace_pattern_source = files('workspace/pattern.c')
 executable(

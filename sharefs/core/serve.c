@@ -64,12 +64,16 @@ static const struct fuse_lowlevel_ops operations = {
 __attribute__((format(printf, 2, 0))) static void log_library(enum fuse_log_level level, const char *format,
                                                               va_list arguments) {
 	(void)level;
-	char text[1024];
-	vsnprintf(text, sizeof(text), format, arguments);
+	/* A line may come in pieces. */
+	static _Thread_local char text[1024];
 	size_t length = strlen(text);
-	if (length > 0 && text[length - 1] == '\n')
-		text[length - 1] = '\0';
+	vsnprintf(text + length, sizeof(text) - length, format, arguments);
+	length = strlen(text);
+	if (length == 0 || (text[length - 1] != '\n' && length < sizeof(text) - 1))
+		return;
+	text[length - 1] = '\0';
 	log_line("%s", starts_with(text, "fuse: ") ? text + strlen("fuse: ") : text);
+	*text = '\0';
 }
 
 struct fuse_session *serve_prepare(const struct policy *rules, int root, struct fuse_args *options) {
