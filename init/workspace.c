@@ -29,6 +29,8 @@ bool apply_workspace(struct root *root, const struct op *op, const struct source
 	bool exported = mount >= 0 && message_send_fd(root->init->socket, MESSAGE_WORKSPACE, root->workspaces++, fuse);
 	/* A copy kept here would turn the server's death into a hang. */
 	close_fd(&fuse);
-	return (exported && root_attach(root, mount, op->dst, S_ISDIR(op->mode))) ||
+	/* Until the server has described it, the root has an owner that is not mapped, and refuses all writing. */
+	struct stat status;
+	return (exported && root_attach(root, mount, op->dst, S_ISDIR(op->mode)) && fstat(mount, &status) == 0) ||
 	       fail("cannot mount the workspace %s on %s: %s", op->src, op->dst, cause());
 }
