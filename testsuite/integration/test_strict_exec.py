@@ -1,0 +1,155 @@
+"""The defaults that --workspace gives `hakurei exec`, each beside what plain `exec` allows."""
+
+import contextlib
+import json
+import os
+import shutil
+import socket
+import tempfile
+from pathlib import Path
+
+import lab
+import pytest
+from origins import run_exec
+
+
+@pytest.fixture
+def strict(private):
+    return [f"--workspace={private}"]
+
+
+@contextlib.contextmanager
+def open_directory(parent):
+    """One that every uid may write to."""
+    with tempfile.TemporaryDirectory(dir=parent) as name:
+        os.chmod(name, 0o777)
+        yield Path(name)
+
+
+def connects(flags, family, address):
+    program = f"import socket; socket.socket({int(family)}).connect({address!r}); print('connected')"
+    result = run_exec(flags, "python3", "-c", program)
+    assert result.stdout or "Error: [Errno" in result.stderr, result.stderr
+    return bool(result.stdout)
+
+
+def test_the_hosts_root_is_read_only(strict):
+    with open_directory("/opt") as directory:
+        assert "Read-only file system" in run_exec(strict, "touch", directory / "file").stderr
+        assert run_exec([], "touch", directory / "file").returncode == 0
+
+
+@pytest.mark.parametrize("parent", ["/home", "/media", "/var/tmp", "/run"])
+def test_personal_and_shared_places_are_hidden(strict, parent):
+    with open_directory(parent) as directory:
+        assert "No such file" in run_exec(strict, "ls", directory).stderr
+        assert run_exec([], "ls", directory).returncode == 0
+
+
+def test_roots_home_is_hidden_even_if_it_is_open(strict):
+    mode = os.stat("/root").st_mode
+    os.chmod("/root", 0o755)
+    try:
+        with open_directory("/root") as directory:
+            assert "No such file" in run_exec(strict, "ls", directory).stderr
+            assert run_exec([], "ls", directory).returncode == 0
+    finally:
+        os.chmod("/root", mode)
+
+
+def test_only_the_workspace_shows_of_the_callers_home(strict, private):
+    assert run_exec(strict, "ls", "-A", "/home/alice").stdout == f"{private.name}\n"
+
+
+def test_the_system_profile_of_nixos_stays(strict):
+    os.symlink("/usr", "/run/current-system")
+    try:
+        assert run_exec(strict, "/run/current-system/bin/echo", "ran").stdout == "ran\n"
+    finally:
+        os.unlink("/run/current-system")
+
+
+def test_sockets_in_run_are_out_of_reach(strict):
+    with open_directory("/run") as directory, socket.socket(socket.AF_UNIX) as server:
+        server.bind(str(directory / "socket"))
+        server.listen()
+        (directory / "socket").chmod(0o777)
+        for path in f"{directory}/socket", f"/var{directory}/socket":
+            assert not connects(strict, socket.AF_UNIX, path)
+            assert connects([], socket.AF_UNIX, path)
+
+
+def test_there_is_no_network_unless_asked_for(strict):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        address = server.getsockname()
+        assert not connects(strict, socket.AF_INET, address)
+        assert connects([*strict, "--host-net"], socket.AF_INET, address)
+        assert connects([], socket.AF_INET, address)
+        assert not connects(["--no-net"], socket.AF_INET, address)
+
+
+def test_abstract_sockets_are_out_of_reach_even_with_the_hosts_network(strict):
+    with socket.create_server("\0strict-exec", family=socket.AF_UNIX):
+        assert not connects([*strict, "--host-net"], socket.AF_UNIX, "\0strict-exec")
+        assert connects([], socket.AF_UNIX, "\0strict-exec")
+
+
+def test_scratch_places_are_writable_private_and_thrown_away(strict):
+    script = 'for place in /tmp "$HOME" "$XDG_RUNTIME_DIR"; do ls -A "$place"; touch "$place/left"; done'
+    assert run_exec([], "sh", "-ec", 'touch /tmp/shared "$XDG_RUNTIME_DIR/shared"').returncode == 0
+    for _ in range(2):
+        result = run_exec(strict, "sh", "-ec", script)
+        assert (result.returncode, result.stdout, result.stderr) == (0, "", "")
+    assert run_exec([], "sh", "-ec", 'rm /tmp/shared "$XDG_RUNTIME_DIR/shared"').returncode == 0
+
+
+def test_only_the_path_the_locale_and_what_is_named_are_passed_on(strict):
+    caller = {"LC_TIME": "C", "LANGUAGE": "de", "TOKEN": "secret", "WANTED": "a=b c"}
+    result = run_exec([*strict, "--env=WANTED", "--env=GIVEN=1=2", "--env=EMPTY="], "env", env=caller)
+    found = dict(line.split("=", 1) for line in result.stdout.splitlines())
+    expected = {"PATH": lab.PATH, "LANG": "C.UTF-8", "LC_TIME": "C", "LANGUAGE": "de", "HAKUREI_SANDBOX": "1"}
+    assert found.items() >= (expected | {"WANTED": "a=b c", "GIVEN": "1=2", "EMPTY": ""}).items()
+    assert "TOKEN" not in found
+    assert "HAKUREI_SANDBOX" not in run_exec([], "env").stdout
+
+
+def test_the_program_starts_in_the_callers_directory_or_the_first_workspace(private):
+    lab.output("mkdir", "-p", "first", "second/below", "second-not", cwd=private)
+    flags = [f"--workspace={private}/first", f"--workspace-ro={private}/second"]
+    assert run_exec(flags, "pwd", cwd=private / "second/below").stdout == f"{private}/second/below\n"
+    assert run_exec(flags, "pwd", cwd=private / "second-not").stdout == f"{private}/first\n"
+
+
+def test_a_read_only_workspace_is_strict_too(private):
+    lab.output("sh", "-c", "echo text >file", cwd=private)
+    result = run_exec(
+        ["--workspace-ro=."], "sh", "-c", "cat file; echo $HAKUREI_SANDBOX; touch new", cwd=private
+    )
+    assert result.stdout == "text\n1\n" and "Read-only file system" in result.stderr
+
+
+def test_a_program_of_the_workspace_runs_by_a_relative_path(private):
+    shutil.copy("/usr/bin/echo", private / "tool")
+    assert run_exec(["--workspace=."], "./tool", "ran", cwd=private).stdout == "ran\n"
+
+
+def test_protect_adds_unprotect_takes_away_and_hide_hides(strict, private):
+    lab.output("sh", "-c", "echo secret >.env", cwd=private)
+    script = "cat .env; for name in Makefile .envrc .bashrc; do touch $name && rm $name && echo $name; done"
+    assert run_exec(strict, "sh", "-c", script).stdout == "secret\nMakefile\n"
+    flags = [*strict, "--protect=Makefile", "--unprotect=.envrc", "--hide=.env"]
+    assert run_exec(flags, "sh", "-c", script).stdout == ".envrc\n"
+
+
+def test_the_printed_config_gives_the_same_sandbox(strict, private):
+    flags = [*strict, "--allow-host=a.test", "--deny-command=uname", "--limit=open_files=99"]
+    command = ["sh", "-c", "pwd; ulimit -n; echo $HTTP_PROXY; uname; ls /home"]
+    expected = f"{private}\n99\nhttp://127.0.0.1:3128\nalice\n"
+    assert run_exec(flags, *command).stdout == expected
+    assert lab.launch(json.loads(run_exec([*flags, "--print-config"], *command).stdout)).stdout == expected
+
+
+def test_a_missing_workspace_starts_nothing(private):
+    result = run_exec([f"--workspace={private}/missing"], "echo", "ran")
+    assert result.returncode != 0 and result.stdout == ""
+    assert "missing" in result.stderr and "no such file or directory" in result.stderr
