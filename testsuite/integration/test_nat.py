@@ -13,6 +13,8 @@ from origins import ask, ip, run_exec
 
 HOST, GATEWAY, FAR = "198.51.100.2", "198.51.100.1", "192.0.2.10"
 HOST_6, GATEWAY_6, FAR_6 = "2001:db8:1::2", "2001:db8:1::1", "2001:db8:2::10"
+# The name server that the container is given. The second namespace holds this address too.
+NAT_DNS = "169.254.1.53"
 CURL = "curl --silent --max-time 20"
 
 
@@ -32,6 +34,7 @@ def outside():
                 ip(f"{there} address add {address} dev {link}")
             ip(f"{there} link set {link} up")
         ip("-n outside link set lo up")
+        ip(f"-n outside address add {NAT_DNS} dev lo")
         ip(f"route add default via {GATEWAY}")
         ip(f"route add default via {GATEWAY_6}")
 
@@ -89,7 +92,7 @@ def test_datagrams_do_not_reach_the_hosts_loopback():
     program = f"""
 import socket
 for device, source in (b"", ""), (b"uplink", "{HOST}"):
-    for address in "127.0.0.1", "{GATEWAY}", "169.254.1.53":
+    for address in "127.0.0.1", "{GATEWAY}", "{NAT_DNS}":
         sender = socket.socket(type=socket.SOCK_DGRAM)
         sender.setsockopt(socket.SOL_SOCKET, socket.SO_BINDTODEVICE, device)
         sender.bind((source, 0))
@@ -172,4 +175,4 @@ def test_pasta_runs_as_the_app_and_dies_with_its_supervisors(victim):
     assert uid == 10000
     os.kill(shim if victim == "shim" else shell.pid, signal.SIGKILL)
     lab.eventually(lambda: not lab.product_processes(), "pasta to end")
-    assert lab.instances() == {}
+    assert lab.instances() == []

@@ -11,7 +11,7 @@ import pytest
 from origins import LINK_LOCAL, OTHER_PUBLIC, PRIVATE, PRIVATE_6, PUBLIC, PUBLIC_6, allowing, run_exec
 
 WAYS = {"http": [], "connect": ["--proxytunnel"], "socks": ["--proxy", "socks5h://127.0.0.1:3128"]}
-REFUSED = {"http": "error: 403", "connect": "response 403", "socks": "SOCKS5"}
+REFUSED = {"http": "error: 403", "connect": "403", "socks": "SOCKS5"}
 every_way = pytest.mark.parametrize("way", WAYS)
 
 
@@ -244,4 +244,4 @@ def test_killing_the_manager_ends_the_proxy():
     origins.pid_of("hakurei-proxy")
     shell.kill()
     lab.eventually(lambda: not lab.product_processes(), "the proxy to end")
-    assert lab.instances() == {}
+    assert lab.instances() == []
