@@ -9,7 +9,6 @@ from pathlib import Path
 import lab
 import nix
 import pytest
-from desktop import desktop  # noqa: F401
 
 HOMES = Path("/var/tmp/nixos-homes")
 HEADLESS = "enablements = { wayland = false; dbus = false; pipewire = false; };"
@@ -47,7 +46,7 @@ def test_the_app_is_found_in_its_own_profile_and_gets_its_arguments_intact():
     assert (result.returncode, result.stderr) == (0, "")
 
 
-def test_a_verbose_app_on_the_whole_desktop(desktop):  # noqa: F811
+def test_a_verbose_app_on_the_whole_desktop(desktop):
     script = 'pactl info >/dev/null && notify-send hello && exec foot --app-id=verbose cat'
     process = lab.start(launcher(f'verbose = true; script = "{script}";'), env=desktop.env)
     window = desktop.window(lambda window: window["app_id"] == "verbose")
@@ -71,7 +70,7 @@ def test_two_apps_share_a_uid_and_a_third_does_not():
     assert "Permission denied" in lab.run(stranger, note).stderr
 
 
-def test_x11(desktop):  # noqa: F811
+def test_x11(desktop):
     options = 'command = "xeyes"; enablements = {{ wayland = false; dbus = false; pipewire = false; x11 = {}; }};'
     assert "Can't open display" in lab.run(launcher(options.format("false")), env=desktop.env).stderr
     process = lab.start(launcher(options.format("true")), env=desktop.env)
@@ -81,7 +80,7 @@ def test_x11(desktop):  # noqa: F811
 
 
 @pytest.mark.parametrize("insecure", [False, True])
-def test_direct_wayland_shows_the_privileged_globals(desktop, insecure):  # noqa: F811
+def test_direct_wayland_shows_the_privileged_globals(desktop, insecure):
     app = launcher(f'command = "wayland-info"; insecureWayland = {str(insecure).lower()};')
     found = lab.output(app, env=desktop.env)
     assert "wl_compositor" in found
@@ -109,7 +108,7 @@ def test_strace_needs_devel():
     assert "+++ exited with 0 +++" in lab.run(launcher(HEADLESS + 'command = "strace true"; devel = true;')).stderr
 
 
-def test_the_microphone(desktop):  # noqa: F811
+def test_the_microphone(desktop):
     options = 'script = "parec --latency-msec=10 | head -c 16 | wc -c"; enablements.microphone = {};'
     assert lab.output(launcher(options.format("null")), env=desktop.env) == "16\n"
     assert lab.output(launcher(options.format("false")), env=desktop.env) == "0\n"

@@ -10,7 +10,8 @@ rec {
         inherit name;
         system = builtins.currentSystem;
         builder = runtimeShell;
-        args = [ "-euc" command ];
+        # Nix kills a builder that closes its output, as coreutils do just before they end. So bash must not exec them.
+        args = [ "-euc" "${command}\nexit" ];
         PATH = "/usr/bin";
       }
     );
