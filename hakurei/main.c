@@ -1,3 +1,4 @@
+#include <signal.h>
 #include <stdio.h>
 
 #include "common/fd.h"
@@ -30,6 +31,8 @@ static int dispatch(char **words) {
 int main(int argc, char **argv) {
 	if (!fill_standard_streams())
 		die("cannot open /dev/null: %s", cause());
+	/* Were it left ignored, the kernel would reap hsu and keep its status from us. */
+	signal(SIGCHLD, SIG_DFL);
 	int status = dispatch(argv + (argc > 0));
 	if (fflush(stdout) != 0 || ferror(stdout))
 		die("cannot write the output: %s", cause());

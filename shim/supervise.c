@@ -163,7 +163,8 @@ static void clean_up(struct shim *shim) {
 		waitpid(shim->pasta, NULL, 0);
 	container_kill(&shim->sound);
 	const char *directory = shim->job->directory;
-	if (directory && !remove_tree(AT_FDCWD, directory))
+	AUTO_CLOSE int parent = directory ? open(path_parent(directory), O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
+	if (directory && (parent < 0 || !remove_tree(parent, path_name(directory))))
 		log_line("cannot remove %s: %s", directory, cause());
 }
 
