@@ -10,6 +10,8 @@
   id,
   # Those that defaults.nix has may be left out.
   options,
+  # The `share` of each other app.
+  otherShares ? [ ],
 }:
 let
   app = import ./with-defaults.nix options;
@@ -17,10 +19,17 @@ let
     inherit app;
     interpreter = pkgs.runtimeShell;
   };
-  share = if app.share != null then app.share else pkgs.${app.name} or (throw noShare);
   noShare = "hakurei app ${id}: there is no pkgs.${app.name}; set `share` to the package with its desktop files";
 in
 rec {
+  share =
+    if !app.graphical then
+      null
+    else if app.share != null then
+      app.share
+    else
+      pkgs.${app.name} or (throw noShare);
+
   config = import ./config.nix {
     inherit id app system user;
     start = "${pkgs.writeScript "${app.name}-start" scripts.start}";
@@ -44,10 +53,12 @@ rec {
       {
         inherit launcherText;
         passAsFile = [ "launcherText" ];
-        sources = if app.graphical then [ share ] ++ (if share ? man then [ share.man ] else [ ]) else [ ];
+        sources = if share != null then [ share ] ++ (if share ? man then [ share.man ] else [ ]) else [ ];
+        # Two apps from one package would collide in the user's profile, and look alike in the menu.
+        label = if builtins.elem share otherShares then app.name else "";
       }
       ''
         install -D "$launcherTextPath" "$out/bin/${app.name}"
-        ${pkgs.runtimeShell} ${./link-share.bash} "$out/bin/${app.name}" "$out/share" $sources
+        ${pkgs.runtimeShell} ${./link-share.bash} "$out/bin/${app.name}" "$out/share" "$label" $sources
       '';
 }

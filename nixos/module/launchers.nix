@@ -17,12 +17,19 @@ let
     drivers32 = if graphics.enable && graphics.enable32Bit then linkTarget "/run/opengl-driver-32" else null;
   };
 
-  launcher =
-    user: id: options:
-    (import ../app {
-      inherit pkgs system user id options;
-      hakurei = cfg.package;
-    }).package;
+  appsOf =
+    user:
+    lib.fix (
+      apps:
+      lib.mapAttrs (
+        id: options:
+        import ../app {
+          inherit pkgs system user id options;
+          hakurei = cfg.package;
+          otherShares = lib.mapAttrsToList (_: app: app.share) (removeAttrs apps [ id ]);
+        }
+      ) cfg.apps
+    );
 in
 {
   config.home-manager.users = lib.mkIf cfg.enable (
@@ -35,7 +42,7 @@ in
         };
       in
       {
-        home.packages = [ cfg.package ] ++ lib.mapAttrsToList (launcher user) cfg.apps;
+        home.packages = [ cfg.package ] ++ lib.mapAttrsToList (_: app: app.package) (appsOf user);
       }
     ) cfg.users
   );
