@@ -30,7 +30,7 @@ let
       "source=${sharefs.source}"
       "setuid=${uid}"
       "setgid=${gid}"
-      "group=${gid}"
+      "allow_group=${gid}"
     ];
   };
 in
