@@ -1,4 +1,4 @@
-"""What the installed hakurei says that it accepts, for the tests that keep the manuals and completions whole."""
+"""What the installed hakurei says that it accepts, for the tests of the manuals and completions."""
 
 import functools
 import json

@@ -1,6 +1,9 @@
 """The installed completions, in the real shells."""
 
 import re
+import shutil
+import tempfile
+from pathlib import Path
 
 import interface
 import lab
@@ -30,7 +33,9 @@ def typed(command, setup, home):
     script = home / "setup"
     script.write_text(setup + "printf 'REA%s\\n' DY")
     options = lab.as_user(env={"TERM": "dumb"})
-    shell = pexpect.spawn("/usr/sbin/runuser", ["-u", "alice", "--", *command], cwd=home, env=options["env"], encoding="utf-8")
+    shell = pexpect.spawn(
+        "/usr/sbin/runuser", ["-u", "alice", "--", *command], cwd=home, env=options["env"], encoding="utf-8"
+    )
     shell.sendline(f". {script}")
     shell.expect("READY")
 
@@ -49,16 +54,25 @@ def in_fish(line, home):
     return [offer.split("\t")[0] for offer in result.stdout.splitlines()]
 
 
-@pytest.fixture(params=["bash", "zsh", "fish"])
-def offers(request, private):
+@pytest.fixture(scope="module")
+def directory():
+    with tempfile.TemporaryDirectory() as path:
+        shutil.chown(path, "alice")
+        Path(path, "project").mkdir()
+        Path(path, "program.json").touch()
+        yield Path(path)
+
+
+@pytest.fixture(scope="module", params=["bash", "zsh", "fish"])
+def offers(request, directory):
     """What the shell offers at the end of a line, with no trailing / or =."""
     shell = None
     if request.param == "bash":
-        shell, complete = typed(["bash", "--norc"], BASH, private)
+        shell, complete = typed(["bash", "--norc"], BASH, directory)
     elif request.param == "zsh":
-        shell, complete = typed(["zsh", "-f"], ZSH, private)
+        shell, complete = typed(["zsh", "-f"], ZSH, directory)
     else:
-        complete = lambda line: in_fish(line, private)  # noqa: E731
+        complete = lambda line: in_fish(line, directory)  # noqa: E731
     yield lambda line: {offer.rstrip("/=").split("=")[-1] for offer in complete(f"hakurei {line}")}
     if shell:
         shell.close(force=True)
@@ -71,9 +85,7 @@ def test_every_command_and_flag_is_offered_and_no_other(offers):
         assert offers(f"{name} -") - {"-h", "--help"} == flags, name
 
 
-def test_values_of_flags(offers, private):
-    (private / "project").mkdir()
-    (private / "program.json").touch()
+def test_values_of_flags(offers):
     assert offers("exec --policy f") == offers("exec --policy=f") == {"fifo"}
     assert offers("exec -a 1 --workspace pro") == {"project"}
     assert offers("exec --limit wa") == {"wall_seconds"}

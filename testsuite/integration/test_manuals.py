@@ -40,7 +40,9 @@ def test_every_config_key_is_described():
 
 
 def example(name):
-    return textwrap.dedent(re.search(r"```\n(.*?)```", (lab.SOURCE / f"docs/{name}.scd").read_text(), re.DOTALL)[1])
+    return textwrap.dedent(
+        re.search(r"```\n(.*?)```", (lab.SOURCE / f"docs/{name}.scd").read_text(), re.DOTALL)[1]
+    )
 
 
 def test_the_example_config_runs():

@@ -70,7 +70,11 @@ def test_values_reach_their_keys():
         """,
         'groups = [ "sharefs" ];',
     )
-    assert (result["groups"], result["sched_policy"], result["sched_priority"]) == (["audio", "sharefs"], "rr", 9)
+    assert (result["groups"], result["sched_policy"], result["sched_priority"]) == (
+        ["audio", "sharefs"],
+        "rr",
+        9,
+    )
     assert result["enablements"]["microphone"] is False
     names = ("processes", "open_files", "memory", "file_size", "cpu_seconds", "wall_seconds")
     expected = {
@@ -86,7 +90,9 @@ def test_values_reach_their_keys():
 
 
 def test_a_network_policy_replaces_the_hosts_network():
-    container = config('network = { type = "proxy"; allow = [ "example.org" ]; publish = [ ]; };')["container"]
+    container = config('network = { type = "proxy"; allow = [ "example.org" ]; publish = [ ]; };')[
+        "container"
+    ]
     assert container["network"] == {"type": "proxy", "allow": ["example.org"]}
     assert container["host_net"] is False
 

@@ -47,7 +47,7 @@ def test_the_app_is_found_in_its_own_profile_and_gets_its_arguments_intact():
 
 
 def test_a_verbose_app_on_the_whole_desktop(desktop):
-    script = 'pactl info >/dev/null && notify-send hello && exec foot --app-id=verbose cat'
+    script = "pactl info >/dev/null && notify-send hello && exec foot --app-id=verbose cat"
     process = lab.start(launcher(f'verbose = true; script = "{script}";'), env=desktop.env)
     window = desktop.window(lambda window: window["app_id"] == "verbose")
     assert (window["sandbox_engine"], window["sandbox_app_id"]) == ("app.hakurei", "org.example.App")
@@ -71,7 +71,9 @@ def test_two_apps_share_a_uid_and_a_third_does_not():
 
 
 def test_x11(desktop):
-    options = 'command = "xeyes"; enablements = {{ wayland = false; dbus = false; pipewire = false; x11 = {}; }};'
+    options = (
+        'command = "xeyes"; enablements = {{ wayland = false; dbus = false; pipewire = false; x11 = {}; }};'
+    )
     assert "Can't open display" in lab.run(launcher(options.format("false")), env=desktop.env).stderr
     process = lab.start(launcher(options.format("true")), env=desktop.env)
     desktop.window(lambda window: window["name"] == "xeyes")
@@ -98,14 +100,20 @@ def test_wait_delay_decides_whether_a_cancelled_app_may_finish(wait_delay, statu
 
 def test_a_wait_delay_of_one_ends_lingering_processes():
     result = lab.run(launcher(HEADLESS + 'wait_delay = 1; script = "sleep infinity & exit 3";'))
-    assert (result.returncode, result.stderr) == (3, "init: timeout exceeded waiting for lingering processes\n")
+    assert (result.returncode, result.stderr) == (
+        3,
+        "init: timeout exceeded waiting for lingering processes\n",
+    )
 
 
 def test_strace_needs_devel():
     denied = lab.run(launcher(HEADLESS + 'command = "strace true";'))
     assert denied.returncode != 0
     assert "Operation not permitted" in denied.stderr
-    assert "+++ exited with 0 +++" in lab.run(launcher(HEADLESS + 'command = "strace true"; devel = true;')).stderr
+    assert (
+        "+++ exited with 0 +++"
+        in lab.run(launcher(HEADLESS + 'command = "strace true"; devel = true;')).stderr
+    )
 
 
 def test_the_microphone(desktop):
@@ -115,7 +123,9 @@ def test_the_microphone(desktop):
 
 
 def test_a_workspace_below_the_users_home(private):
-    app = launcher(HEADLESS + f'command = "touch"; workspaces = [ {{ src = "{private.name}"; write = true; }} ];')
+    app = launcher(
+        HEADLESS + f'command = "touch"; workspaces = [ {{ src = "{private.name}"; write = true; }} ];'
+    )
     lab.output(app, f"{private.name}/download")
     assert (private / "download").stat().st_uid == 1000
 

@@ -1,6 +1,7 @@
 """The installed JSON Schema and the parser agree on what a config is."""
 
 import json
+import subprocess
 
 import interface
 import jsonschema
@@ -14,7 +15,11 @@ NEAR_THE_LIMITS = {
     str: ["", "/", "//etc/", "/a", "/a:b", "/a\nb", ".a", "a.b", "a$", "80:8", "rr", "nat", "link", "a" * 65],
 }
 # The schema leaves the exact grammar of these to the parser.
-ONLY_THE_PARSER_KNOWS = ("expected a rule such as", "expected a host name, *.name", "at most one special bind")
+ONLY_THE_PARSER_KNOWS = (
+    "expected a rule such as",
+    "expected a host name, *.name",
+    "at most one special bind",
+)
 
 
 def template():
@@ -41,13 +46,16 @@ def replaced(node, path, value):
 
 
 def small_configs():
-    """The template in pieces, each with the path of the piece: validation takes time in proportion to size."""
+    """The template in pieces, each with its path: validation takes time in proportion to size."""
     whole = template()
     entries = whole["container"].pop("filesystem")
     bare = {"container": {key: whole["container"][key] for key in ("path", "home", "shell")}}
     yield whole | bare, ()
     yield {"container": whole["container"]}, ("container",)
-    for network in ({"type": "proxy", "allow": ["a.b"], "deny": ["c.d"]}, {"type": "nat", "publish": ["1:2"]}):
+    for network in (
+        {"type": "proxy", "allow": ["a.b"], "deny": ["c.d"]},
+        {"type": "nat", "publish": ["1:2"]},
+    ):
         container = bare["container"] | {"network": network, "host_net": False}
         yield {"container": container}, ("container",)
     for entry in {(entry["type"], *entry): entry for entry in entries}.values():
@@ -78,7 +86,10 @@ def test_real_configs_are_valid(validator):
     cases = [json.loads(path.read_text()) for path in lab.CASES.glob("*.json")]
     printed = [
         json.loads(lab.output("hakurei", "exec", "--print-config", *flags, "true"))
-        for flags in (["--wayland", "--dbus"], ["--workspace", "/home/alice", "--nat", "--limit", "memory=9999"])
+        for flags in (
+            ["--wayland", "--dbus"],
+            ["--workspace", "/home/alice", "--nat", "--limit", "memory=9999"],
+        )
     ]
     for config in [template(), *printed, *(case.get("config", case) for case in cases)]:
         validator.validate(config)
@@ -86,7 +97,11 @@ def test_real_configs_are_valid(validator):
 
 def test_the_schema_has_the_templates_keys_and_no_other():
     free_form = {"env", "call", "broadcast"}
-    keys = {path[-1] for path, _ in places(template()) if isinstance(path[-1], str) and not free_form & {*path[:-1]}}
+    keys = {
+        path[-1]
+        for path, _ in places(template())
+        if isinstance(path[-1], str) and not free_form & {*path[:-1]}
+    }
     assert keys <= interface.schema_keys()
     # An alias, and the keys of whichever type of network the template does not show.
     assert interface.schema_keys() - keys <= {"pulse", "publish"}
@@ -95,7 +110,9 @@ def test_the_schema_has_the_templates_keys_and_no_other():
 def test_the_schema_and_the_parser_agree_on_every_mutation(validator):
     verdicts, disagreements = [], []
     for path, config in mutations():
-        result = lab.hakurei("show", "--no-store", "-", input=json.dumps(config))
+        # Not lab.hakurei: to change the user Python must fork and not vfork, which is slow.
+        command = ("hakurei", "show", "--no-store", "-")
+        result = subprocess.run(command, input=json.dumps(config), capture_output=True, text=True)
         assert result.returncode in (0, 1), result.stderr
         accepted = result.returncode == 0
         verdicts.append(accepted)

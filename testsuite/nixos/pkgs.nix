@@ -5,7 +5,7 @@ rec {
   runCommand =
     name: attributes: command:
     derivation (
-      attributes
+      removeAttrs attributes [ "meta" ]
       // {
         inherit name;
         system = builtins.currentSystem;

@@ -1,7 +1,9 @@
 """The whole NixOS module under the real lib.evalModules. testsuite/packaging/nixos-module runs this."""
+# ruff: noqa: ANN
 
 import json
 import re
+import shutil
 from pathlib import Path
 
 import lab
@@ -38,11 +40,15 @@ def failures(*modules):
     return [item["message"] for item in value("assertions", *modules) if not item["assertion"]]
 
 
-def built_config(*modules, user="alice"):
-    """The config behind the viewer's launcher, which hakurei has checked."""
+def viewers_package(*modules, user="alice"):
     packages = f"{system(*modules)}.config.home-manager.users.{user}.home.packages"
-    package = nix.build(f'{LIB}.findSingle (package: package.name == "viewer") null null {packages}')
-    return json.loads(Path(re.search(r" run (\S+)", (package / "bin/viewer").read_text())[1]).read_text())
+    return f'{LIB}.findSingle (package: package.name == "viewer") null null {packages}'
+
+
+def built_config(*modules, **keywords):
+    """The config behind the viewer's launcher, which hakurei has checked."""
+    launcher = nix.build(viewers_package(*modules, **keywords)) / "bin/viewer"
+    return json.loads(Path(re.search(r" run (\S+)", launcher.read_text())[1]).read_text())
 
 
 def test_nothing_is_made_unless_it_is_enabled():
@@ -75,10 +81,13 @@ def test_each_identity_of_each_user_has_an_account():
 )
 def test_apps_share_an_identity_only_if_both_say_so(first, second, conflict):
     message = "the following hakurei apps have conflicting identities: org.example.A, org.example.B"
-    assert failures(
-        app("A", f'name = "a"; identity = 2; shareUid = {first};'),
-        app("B", f'name = "b"; identity = 2; shareUid = {second};'),
-    ) == [message] * conflict
+    assert (
+        failures(
+            app("A", f'name = "a"; identity = 2; shareUid = {first};'),
+            app("B", f'name = "b"; identity = 2; shareUid = {second};'),
+        )
+        == [message] * conflict
+    )
 
 
 def test_other_mistakes_are_named():
@@ -93,7 +102,9 @@ def test_other_mistakes_are_named():
 
 
 def test_extra_home_config_is_merged_once_for_each_account():
-    shared = 'identity = 2; shareUid = true; packages = [ pkgs.viewer ]; extraConfig.home.sessionPath = [ "{}" ];'
+    shared = (
+        'identity = 2; shareUid = true; packages = [ pkgs.viewer ]; extraConfig.home.sessionPath = [ "{}" ];'
+    )
     users = value(
         "home-manager.users",
         'environment.hakurei.extraHomeConfig = { ... }: { home.sessionPath = [ "all" ]; };',
@@ -106,7 +117,9 @@ def test_extra_home_config_is_merged_once_for_each_account():
         **dict.fromkeys(("u0_a0", "u0_a1", "u3_a0", "u3_a1"), ["all"]),
         **dict.fromkeys(("u0_a2", "u3_a2"), ["a", "all", "b"]),
     }
-    names = {name: [path.split("-", 1)[1] for path in user["home"]["packages"]] for name, user in users.items()}
+    names = {
+        name: [path.split("-", 1)[1] for path in user["home"]["packages"]] for name, user in users.items()
+    }
     assert names["alice"] == ["hakurei", "a", "b", "viewer"]
     assert (names["u0_a1"], names["u0_a2"]) == ([], ["viewer", "viewer"])
 
@@ -134,9 +147,7 @@ def test_option_types(option, good, bad):
 
 
 def test_the_modules_defaults_are_those_that_the_lab_launches():
-    alone = nix.app(
-        'name = "viewer"; share = null;', 'stateDir = "/var/lib/hakurei"; commonPaths = [ ];'
-    )
+    alone = nix.app('name = "viewer"; share = null;', 'stateDir = "/var/lib/hakurei"; commonPaths = [ ];')
     expected = json.dumps(nix.evaluate(f"{alone}.config")).replace("example.App", "example.Viewer")
     assert built_config() == json.loads(expected)
 
@@ -158,9 +169,30 @@ def test_structured_options_give_a_config_that_hakurei_accepts():
     container = config["container"]
     assert config["session_bus"]["talk"] == ["org.freedesktop.Notifications", "org.example.Peer"]
     assert config["system_bus"] == {"filter": True, "talk": ["org.bluez"]}
-    assert (container["network"], container["host_net"]) == ({"type": "proxy", "allow": ["*.example.org"]}, False)
-    assert [entry.get("linkname") for entry in container["filesystem"][-4:-2]] == ["/nix/store/a", "/nix/store/b"]
+    assert (container["network"], container["host_net"]) == (
+        {"type": "proxy", "allow": ["*.example.org"]},
+        False,
+    )
+    assert [entry.get("linkname") for entry in container["filesystem"][-4:-2]] == [
+        "/nix/store/a",
+        "/nix/store/b",
+    ]
     assert container["filesystem"][-1]["src"] == "/home/alice/Downloads"
+
+
+def test_two_apps_from_one_package_get_menu_entries_of_their_own():
+    def entries(*modules):
+        built = nix.try_build(f"{system(*modules)}.config.home-manager.users.alice.home.packages")
+        assert built.returncode == 0, built.stderr
+        files = [file for path in built.stdout.split() for file in Path(path).glob("share/applications/*")]
+        lab.output("desktop-file-validate", *files)
+        return sorted((file.name, re.search("^Name=(.*)", file.read_text(), re.M)[1]) for file in files)
+
+    assert entries() == [("org.example.Viewer.desktop", "Viewer")]
+    assert entries(app("Work", 'name = "work"; identity = 2;')) == [
+        ("viewer-org.example.Viewer.desktop", "Viewer (viewer)"),
+        ("work-org.example.Viewer.desktop", "Viewer (work)"),
+    ]
 
 
 SHAREFS = 'environment.hakurei.sharefs.source = "/var/tmp/sdcard";'
@@ -198,19 +230,34 @@ def test_every_option_is_in_the_manual():
     assert {option["loc"][-1] for option in options} - set(re.findall(r"[\w-]+", code)) == set()
 
 
-def test_the_package_has_the_projects_version_sources_and_options():
-    package = nix.evaluate(f"""
-        let
-          lib = {LIB};
-          recipe = import {lab.SOURCE}/nixos/packages/hakurei.nix;
-          required = lib.filterAttrs (_: hasDefault: !hasDefault) (builtins.functionArgs recipe);
-          stdenv.mkDerivation = attributes: {{ inherit (attributes) version src mesonFlags; }};
-        in
-        recipe (lib.mapAttrs (_: _: pkgs.viewer) required // {{ inherit lib stdenv; }})""")
-    assert package["version"] in lab.output("hakurei", "version")
-    flags = package["mesonFlags"]
-    assert "-Dhsu_path=/run/wrappers/bin/hsu" in flags
-    lab.output("meson", "setup", "/tmp/nix-package", package["src"], *flags)
+@pytest.mark.timeout(1200)
+def test_the_flakes_packages_build_and_launch_an_app_through_the_wrapper():
+    packages = f"(import {nix.FIXTURES}/flake-outputs.nix {LIB}).packages.${{builtins.currentSystem}}"
+    hakurei = nix.build(f"{packages}.default", timeout=1200)
+    assert nix.evaluate(f"{packages}.hakurei.version") in lab.output(hakurei / "bin/hakurei", "version")
+    assert not (hakurei / "bin/hsu").exists()
+    assert (hakurei / "libexec/sharefs").resolve() == (hakurei / "sbin/mount.fuse.sharefs").resolve()
+
+    options = f"""
+        environment.hakurei = {{ package = {packages}.hakurei; stateDir = "/var/tmp/homes"; }};
+        environment.hakurei.commonPaths =
+          map (src: {{ type = "bind"; inherit src; }}) [ "/usr" "/lib" "/lib64" ];
+    """
+    headless = 'command = "touch"; enablements = { wayland = false; dbus = false; pipewire = false; };'
+    launcher = nix.build(viewers_package(options, viewer(headless))) / "bin/viewer"
+    home = Path("/var/tmp/homes/u0/a1")
+    home.mkdir(parents=True)
+    shutil.chown(home, 10001)
+    Path("/run/current-system").symlink_to(nix.build("pkgs.currentSystem"))
+    assert "/run/wrappers/bin/hsu" in lab.run(launcher, "made").stderr
+
+    # /run is nosuid, here as on NixOS.
+    lab.output("mount", "--mkdir", "-t", "tmpfs", "-o", "mode=755", "wrappers", "/run/wrappers", user="root")
+    hsu = nix.build(f"{packages}.hsu") / "bin/hsu"
+    lab.output("install", "-D", "--mode=4711", hsu, "/run/wrappers/bin/hsu", user="root")
+    assert f"{hakurei}/libexec/hakurei/hakurei-shim".encode() in hsu.read_bytes()
+    lab.output(launcher, "made")
+    assert (home / "made").stat().st_uid == 10001
 
 
 def test_the_vm_tests_apps_build_and_its_script_compiles():
