@@ -308,7 +308,7 @@ A private network with outside access and DNS, through *pasta*(1). The host's
 loopback is out of reach.
 
 *publish*
-	A list of "_host_:_container_" ports that listen on the host's loopback.
+	A list of "_host_:_container_" TCP ports that listen on the host's loopback.
 
 # EXAMPLE
 

@@ -16,8 +16,8 @@ application also runs in a container: new namespaces, a filesystem that its
 config describes, and a system call filter. One run of it is an _instance_.
 
 A flag's value follows it, as the next argument or after *=*. Flags end at the
-first operand or at *--*. Every command takes *-h* and *--help*. A launch that
-goes well prints nothing of its own.
+first operand or at *--*. Every command takes *-h*, *--help* and the options
+below. A launch that goes well prints nothing of its own.
 
 # OPTIONS
 
@@ -49,7 +49,8 @@ descriptor. Each _arg_ is appended to the program's arguments.
 	Print the plan, and start nothing.
 
 *--log-denials*
-	Report what workspaces, the network policy and command rules refuse.
+	Report what workspaces and the network policy refuse. A denied command is
+	always reported.
 
 ## exec [_flag_...] [_program_ [_arg_...]]
 
@@ -59,8 +60,8 @@ application's uid may do there; the host's network; the terminal; and one /tmp
 and runtime directory for the identity.
 
 With a workspace the defaults are strict instead. The host's root is read-only.
-/home, /root, /media, /var/tmp and /run are hidden. /tmp, the runtime directory
-and the home are private and thrown away. There is no network, and
+/home, /root, /media, /mnt, /var/tmp and /run are hidden. /tmp, the runtime
+directory and the home are private and thrown away. There is no network, and
 HAKUREI_SANDBOX is 1. The program starts in the current directory if that lies
 in a workspace, and otherwise in the first one.
 
@@ -106,8 +107,8 @@ in a workspace, and otherwise in the first one.
 	Log bus traffic.
 
 *--workspace* _directory_, *--workspace-ro* _directory_
-	Lend a directory with your own rights, writable or read-only, at the same
-	path. Repeatable.
+	Lend a directory or a file with your own rights, writable or read-only, at
+	the same path. Repeatable.
 
 *--protect* _pattern_, *--unprotect* _pattern_
 	Add to the paths that stay read-only in workspaces, or take from them.
@@ -161,7 +162,7 @@ short id, or a unique prefix of either.
 
 ## kill _instance_
 
-Cancels an instance, as SIGTERM to its *hakurei* does.
+Cancels an instance, as SIGTERM to its *hakurei* does, and waits for its end.
 
 ## enter _instance_ [_program_ [_arg_...]]
 
@@ -247,8 +248,14 @@ locale too. *hakurei* itself reads:
 *TMPDIR*
 	Where the share path is. The default is /tmp.
 
-*XDG_RUNTIME_DIR*, *WAYLAND_DISPLAY*, *DISPLAY*, *DBUS_SESSION_BUS_ADDRESS*
-	Where the desktop's servers are.
+*XDG_RUNTIME_DIR*, *WAYLAND_DISPLAY*, *DISPLAY*, *XAUTHORITY*
+	Where the compositor and the X server are.
+
+*DBUS_SESSION_BUS_ADDRESS*, *DBUS_SYSTEM_BUS_ADDRESS*
+	Where the buses are.
+
+*PIPEWIRE_RUNTIME_DIR*, *PIPEWIRE_REMOTE*
+	Where PipeWire is.
 
 *XDG_CONFIG_HOME*, *XDG_DATA_HOME*
 	Where your profiles and installed apps are.

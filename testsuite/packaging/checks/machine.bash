@@ -1,12 +1,6 @@
 # Turns the lab into a stock machine with a network, where alice may use sudo and nobody is enrolled.
-set -euxo pipefail
-
-cp /build/hosts /build/resolv.conf /etc
-echo '127.0.0.1 lab' >>/etc/hosts
-mkdir -p /build/archives/partial
-echo 'Dir::Cache::archives "/build/archives"; DPkg::Options { "--force-unsafe-io"; };' >/etc/apt/apt.conf.d/lab
-printf '#!/bin/sh\nexit 101\n' | install /dev/stdin /usr/sbin/policy-rc.d
-export DEBIAN_FRONTEND=noninteractive
+# shellcheck source=testsuite/packaging/checks/apt.bash
+source "$(dirname "$0")/apt.bash"
 
 rm /etc/hsurc
 printf 'alice:100000:65536\nbob:165536:65536\n' | tee /etc/subuid >/etc/subgid
@@ -26,11 +20,21 @@ clone() {
 	alice git clone file:///srv/hakurei.git
 }
 
+# In an empty network namespace, where an allowed host has no server: that is 502, and a refusal 403.
+through_proxy() {
+	unshare --net runuser --login alice --command "hakurei exec --allow-host 127.0.0.2 git ls-remote http://$1/" 2>&1 || true
+}
+
 # A real program runs under uid 10001, and cannot read alice's files.
 check_main_job() {
 	alice 'echo secret >secret && hakurei exec -a 1 git init --quiet /tmp/made-inside'
 	[[ $(stat -c %u /tmp/hakurei.0/tmpdir/1/made-inside/.git/HEAD) == 10001 ]]
 	[[ $(alice 'hakurei exec -a 1 cat /home/alice/secret 2>&1' || true) == *'Permission denied'* ]]
+
+	# Each of these has a program of its own, with other libraries.
+	alice 'mkdir -p project && hakurei exec --workspace project touch built'
+	[[ $(stat -c %U /home/alice/project/built) == alice ]]
+	[[ $(through_proxy 127.0.0.2) == *502* && $(through_proxy 127.0.0.3) == *403* ]]
 }
 
 # Only the profile's text is checked: loading it needs a kernel with AppArmor, and would change the host.
