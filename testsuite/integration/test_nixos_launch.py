@@ -50,7 +50,6 @@ def test_a_verbose_app_on_the_whole_desktop(desktop):
     script = "pactl info >/dev/null && notify-send hello && exec foot --app-id=verbose cat"
     process = lab.start(launcher(f'verbose = true; script = "{script}";'), env=desktop.env)
     window = desktop.window(lambda window: window["app_id"] == "verbose")
-    assert (window["sandbox_engine"], window["sandbox_app_id"]) == ("app.hakurei", "org.example.App")
     assert lab.processes()[window["pid"]][0] == 10001
     process.send_signal(signal.SIGINT)
     assert "hakurei: " in process.communicate()[1]

@@ -1,5 +1,5 @@
 """The whole NixOS module under the real lib.evalModules. testsuite/packaging/nixos-module runs this."""
-# ruff: noqa: ANN
+# ruff: noqa: ANN001, ANN002, ANN003, ANN201, ANN202
 
 import json
 import re
