@@ -25,9 +25,9 @@ def start_case(name, env, stack):
     for fd in (keyboard, identifier):
         stack.callback(os.close, fd)
 
-    # Through 20 and 21, so that placing one descriptor cannot overwrite the other.
-    command = f"exec 20<&{config} 21>&{identifier_end} {config}<&- {identifier_end}>&-; "
-    command += "exec hakurei run --identifier-fd=5 4 4<&20 5>&21 20<&- 21>&-"
+    # Through high numbers, so that placing one descriptor cannot overwrite the other.
+    command = f"exec 200<&{config}- 201>&{identifier_end}-; "
+    command += "exec hakurei run --identifier-fd=5 4 4<&200- 5>&201-"
     process = lab.start("bash", "-c", command, env=env, stdin=terminal, pass_fds=(config, identifier_end))
     stack.callback(process.kill)
     for fd in (config, terminal, identifier_end):
