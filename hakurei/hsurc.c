@@ -13,12 +13,14 @@
 #include "hakurei/config/config.h"
 #include "hakurei/host.h"
 
-#define BLANKS " \t\r"
+#define BLANKS " \t"
 #define SUBID_SIZE_MAX (64U << 20)
 
 static bool parse_line(struct hsurc *hsurc, const char *text, size_t length) {
 	const char *comment = memchr(text, '#', length);
 	length = comment ? (size_t)(comment - text) : length;
+	while (!comment && length > 0 && text[length - 1] == '\r')
+		length--;
 	char *line = arena_strndup(text, length), *rest;
 	if (strlen(line) != length)
 		return false;

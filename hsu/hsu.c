@@ -56,8 +56,8 @@ static bool is_number(const char *text, uint32_t max, uint32_t *number) {
 
 /* Skips blanks, and says whether only a comment is left. */
 static bool at_line_end(const char **text, const char *end) {
-	*text += strspn(*text, " \t\r\n");
-	return *text == end || **text == '#';
+	*text += strspn(*text, " \t");
+	return **text == '#' || *text + strspn(*text, "\r\n") == end;
 }
 
 static FILE *open_hsurc(void) {

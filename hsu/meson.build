@@ -1,7 +1,7 @@
 executable(
   'hsu', 'hsu.c',
   include_directories: top,
-  c_args: static_c_args,
+  pie: true,
   link_args: static_link_args,
   override_options: static_options,
   install: true,

@@ -54,15 +54,14 @@ static bool set_propagation(int mount, uint64_t propagation) {
 	return mount_setattr(mount, "", AT_EMPTY_PATH, &attributes, sizeof(attributes)) == 0;
 }
 
-/* A read-only mount of a new file in the root's tmpfs. */
+/* A read-only mount of a new file. It keeps its first name: nothing could be mounted over it otherwise. */
 static int file_create(struct root *root, const char *contents, mode_t mode) {
-	const char *name = arena_printf(".generated-%zu", root->to_unlink.count);
-	AUTO_CLOSE int file = openat(root->fd, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+	static unsigned serial;
+	const char *name = arena_printf("generated-%u", serial++);
+	AUTO_CLOSE int file = openat(root->backstage, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
 	if (file < 0 || !write_all(file, contents, strlen(contents)))
 		return -1;
-	/* Not at once: nothing can be mounted on a file that has lost its name. */
-	strings_add(&root->to_unlink, name);
-	AUTO_CLOSE int mount = set_propagation(root->fd, MS_PRIVATE) ? tree_clone(root->fd, name, 0) : -1;
+	AUTO_CLOSE int mount = set_propagation(root->fd, MS_PRIVATE) ? tree_clone(file, "", 0) : -1;
 	return mount >= 0 && set_propagation(root->fd, MS_UNBINDABLE) ? take_fd(&mount) : -1;
 }
 

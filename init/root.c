@@ -126,13 +126,12 @@ bool root_stage(struct root *root) {
 	root->fd = tmpfs_create("rootfs", 0755, 0);
 	return root->fd >= 0 && fstat(root->fd, &root->status) == 0 &&
 	       move_mount(root->fd, "", AT_FDCWD, "/", MOVE_MOUNT_F_EMPTY_PATH) == 0 &&
-	       set_attributes(root->fd, 0, (struct mount_attr){.propagation = MS_UNBINDABLE});
+	       set_attributes(root->fd, 0, (struct mount_attr){.propagation = MS_UNBINDABLE}) &&
+	       (root->backstage = root_make(root, "/proc", S_IFDIR | 0755)) >= 0;
 }
 
 bool root_enter(struct root *root) {
-	EACH (name, root->to_unlink)
-		if (unlinkat(root->fd, *name, 0) != 0)
-			return false;
+	close_fd(&root->backstage);
 	EACH (mount, root->to_seal) {
 		if (!set_attributes(*mount, 0, (struct mount_attr){.attr_set = MOUNT_ATTR_RDONLY}))
 			return false;

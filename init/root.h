@@ -18,8 +18,8 @@ struct root {
 	const struct init *init;
 	int fd;
 	struct stat status;
-	LIST(int) to_seal;        /* mounts that turn read-only once everything is in place */
-	struct strings to_unlink; /* the generated files' first names */
+	int backstage;     /* a directory of the root's own tmpfs that a mount hides, for generated files */
+	LIST(int) to_seal; /* mounts that turn read-only once everything is in place */
 	int64_t workspaces;
 };
 

@@ -3,7 +3,7 @@ executable(
   'hakurei-shim',
   files('container.c', 'main.c', 'nat.c', 'sound.c', 'sources.c', 'supervise.c'), init_sources, common_sources,
   include_directories: top,
-  c_args: static_c_args,
+  pie: true,
   link_args: static_link_args,
   override_options: static_options,
   install: true,

@@ -3,16 +3,15 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <linux/openat2.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
-#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "common/fd.h"
 #include "common/log.h"
 #include "hakurei/desktop/desktop.h"
+#include "hakurei/grants/file.h"
 #include "hakurei/grants/ledger.h"
 #include "hakurei/launch/hsu.h"
 #include "hakurei/state/sample.h"
@@ -23,24 +22,6 @@ struct holding {
 	unsigned rights;
 	int file; /* what an ACL entry is on, which may be renamed meanwhile; else -1 */
 };
-
-static int open_exactly(const char *path) {
-	return open_resolved(AT_FDCWD, path, O_PATH, 0, RESOLVE_NO_SYMLINKS);
-}
-
-/* Names the file itself, under whichever path. The birth time tells a reused inode number apart. */
-static const char *name_of_file(int file) {
-	struct statx status;
-	struct statfs filesystem;
-	uint64_t fsid;
-	if (statx(file, "", AT_EMPTY_PATH, STATX_INO | STATX_BTIME, &status) != 0 ||
-	    fstatfs(file, &filesystem) != 0)
-		return NULL;
-	memcpy(&fsid, &filesystem.f_fsid, sizeof(fsid));
-	struct statx_timestamp born =
-	    status.stx_mask & STATX_BTIME ? status.stx_btime : (struct statx_timestamp){0};
-	return arena_printf("acl-%" PRIx64 "-%llx-%llx.%x", fsid, status.stx_ino, born.tv_sec, born.tv_nsec);
-}
 
 static const char *name_of_grant(const struct grant *grant) {
 	uint64_t hash = 0xcbf29ce484222325; /* FNV-1a */
@@ -130,9 +111,8 @@ bool grant_acquire(struct holdings *holdings, const struct host *host, const str
 	const char *name = NULL;
 	AUTO_CLOSE int file = -1;
 	if ((located.path = locate(grant, distrust)))
-		name = grant->type != GRANT_ACL                   ? name_of_grant(&located)
-		       : (file = open_exactly(located.path)) >= 0 ? name_of_file(file)
-		                                                  : NULL;
+		name = grant->type == GRANT_ACL ? name_of_file(file = open_exactly(located.path))
+		                                : name_of_grant(&located);
 	if (!name)
 		return fail("cannot grant access to %s: %s", grant->path, path_cause());
 	if (grant->type == GRANT_ACL && grant->rights == 0)
@@ -189,14 +169,22 @@ bool grants_release(struct holdings *holdings, const struct host *host) {
 	return released;
 }
 
-/* Leaves `file` at -1 if what the entry was about is no longer at its path. */
+static bool is_claimed(const struct ledger_entry *entry) {
+	EACH (identity, entry->identities)
+		if (ledger_claimed(entry, *identity) != 0)
+			return true;
+	return false;
+}
+
+/* Leaves `file` at -1 if what the entry was about is gone. */
 static bool reopen_file(struct holding *holding) {
-	AUTO_CLOSE int file = open_exactly(holding->entry.grant.path);
-	const char *name = file < 0 ? NULL : name_of_file(file);
-	if (name && strcmp(name, holding->entry.name) == 0)
-		holding->file = take_fd(&file);
-	return name || errno == ENOENT || errno == ENOTDIR || errno == ELOOP ||
-	       fail("cannot revoke access to %s: %s", holding->entry.grant.path, cause());
+	const struct ledger_entry *entry = &holding->entry;
+	holding->file = file_reopen(entry->grant.path, entry->name);
+	/* A live holder has the file open, so only the last chance to revoke is worth a search. */
+	if (holding->file < 0 && errno == ENOENT && !is_claimed(entry))
+		holding->file = file_search(path_parent(entry->grant.path), entry->name);
+	return holding->file >= 0 || errno == ENOENT ||
+	       fail("cannot revoke access to %s: %s", entry->grant.path, cause());
 }
 
 static bool sweep_one(int ledger, const char *name, const struct host *host) {

@@ -26,6 +26,7 @@ struct supervisor {
 	int64_t setup_deadline;
 	bool tty, released, started, cancelled;
 	bool in_foreground;
+	pid_t stopped_group; /* a group inside that had the terminal when the program stopped */
 };
 
 int instance_watch_signals(void) {
@@ -49,15 +50,19 @@ static void tell_shim(struct supervisor *self, enum message_type type, int64_t v
 	}
 }
 
+static int open_terminal(void) {
+	return open("/dev/tty", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+}
+
 /* The terminal's foreground process group, or -1 with no terminal. */
 static pid_t foreground(void) {
-	AUTO_CLOSE int terminal = open("/dev/tty", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	AUTO_CLOSE int terminal = open_terminal();
 	return terminal < 0 ? -1 : tcgetpgrp(terminal);
 }
 
 /* A shell inside takes the terminal, and cannot give it back to a group that has no number there. */
 static void reclaim_terminal(void) {
-	AUTO_CLOSE int terminal = open("/dev/tty", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	AUTO_CLOSE int terminal = open_terminal();
 	pid_t group = terminal < 0 ? -1 : tcgetpgrp(terminal);
 	if (group > 0 && group != getpgrp() && kill(-group, 0) != 0 && errno == ESRCH)
 		tcsetpgrp(terminal, getpgrp());
@@ -71,6 +76,29 @@ static void stop_self(int number) {
 	raise(number);
 	sigprocmask(SIG_UNBLOCK, &set, &blocked);
 	sigprocmask(SIG_SETMASK, &blocked, NULL);
+}
+
+/* The caller's shell sees only the manager, so the manager stops as the program did. */
+static void follow_stop(struct supervisor *self, int number) {
+	pid_t group = foreground();
+	if (!self->tty || self->cancelled || group <= 0)
+		return;
+	bool in_background = number == SIGTTIN || number == SIGTTOU;
+	bool is_apps = !in_background && kill(-group, 0) != 0 && errno == EPERM;
+	self->stopped_group = is_apps ? group : 0;
+	stop_self(in_background ? number : SIGTSTP);
+}
+
+/* `fg` gives the terminal to the manager's group, which a shell inside has left. */
+static void follow_continue(struct supervisor *self) {
+	AUTO_CLOSE int terminal = self->tty ? open_terminal() : -1;
+	if (terminal >= 0 && tcgetpgrp(terminal) == getpgrp()) {
+		self->in_foreground = true;
+		if (self->stopped_group > 0)
+			tcsetpgrp(terminal, self->stopped_group);
+		self->stopped_group = 0;
+	}
+	tell_shim(self, MESSAGE_RESUME, 0);
 }
 
 static void cancel(struct supervisor *self) {
@@ -98,8 +126,7 @@ static void hear_signal(struct supervisor *self, const struct signalfd_siginfo *
 	if (number == SIGCHLD) {
 		reap(self);
 	} else if (number == SIGCONT) {
-		self->in_foreground = self->tty && (self->in_foreground || foreground() == getpgrp());
-		tell_shim(self, MESSAGE_RESUME, 0);
+		follow_continue(self);
 	} else if (number == SIGTERM || number == SIGHUP) {
 		cancel(self);
 	} else if (shared || number == SIGPIPE || number == SIGXFSZ) {
@@ -142,9 +169,7 @@ static void hear_shim(struct supervisor *self) {
 	} else if (message.type == MESSAGE_STARTED) {
 		self->started = true;
 	} else if (message.type == MESSAGE_STOPPED) {
-		/* The caller's shell sees only the manager, so the manager stops as the program did. */
-		if (self->tty && !self->cancelled && foreground() > 0)
-			stop_self(message.value == SIGTTIN || message.value == SIGTTOU ? (int)message.value : SIGTSTP);
+		follow_stop(self, (int)message.value);
 	} else {
 		serve_export(self, &message);
 	}

@@ -245,7 +245,7 @@ def test_a_path_that_another_user_made_first_is_not_used(public, place, make):
     with set_aside(place):
         lab.output(*make.format(place, target).split(), user="untrusted")
         assert_refused(lab.launch(lab.config("echo", "started", **SHARING), timeout=10), place)
-        assert_refused(lab.hakurei("ps", timeout=10), place)
+        assert f"refusing to use {place}" in lab.hakurei("ps", timeout=10).stderr
         assert not place.is_dir() or os.listdir(place) == []
     assert (os.listdir(target), mode_of(target)) == ([], 0o700)
 

@@ -169,8 +169,8 @@ def test_direct_wayland_is_refused_without_insecure():
         ("run", "CONFIG"),
         ("enroll", "USER"),
         ("run --identifier-fd", "--identifier-fd"),
-        ("run --identifier-fd five -", "five"),
-        ("run --identifier-fd 4294967297 -", "4294967297"),
+        ("run --identifier-fd five -", "bad file descriptor"),
+        ("run --identifier-fd 4294967297 -", "bad file descriptor"),
         ("exec -a", "-a"),
     ],
 )

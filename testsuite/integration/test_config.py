@@ -191,7 +191,7 @@ def test_10000_filesystem_entries_run_and_no_more():
     entries += [link(f"/links/{n}", "x") for n in range(links)]
     assert inside(config) == f"{links}\n"
     entries.append(link("/one-more", "x"))
-    assert_invalid(json.dumps(config), "container.filesystem", "10000")
+    assert_invalid(json.dumps(config), "container.filesystem", "10,000")
 
 
 def test_64_levels_of_nesting_are_read_and_no_more():

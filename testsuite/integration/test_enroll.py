@@ -16,7 +16,7 @@ def accounts():
     """The account files may be added to."""
     files = [Path("/etc", name) for name in ("passwd", "group", "subuid", "subgid")]
     contents = [file.read_bytes() for file in files]
-    with hsurc("1000 0\n1002 1\n"):
+    with hsurc("1000 0\n1002 1\n"), set_aside("/var/lib/hakurei"):
         yield
     for file, content in zip(files, contents, strict=True):
         file.write_bytes(content)

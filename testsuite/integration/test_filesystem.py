@@ -1,5 +1,6 @@
 """The four types of filesystem entry."""
 
+import ctypes
 import os
 import resource
 import stat
@@ -145,11 +146,10 @@ def test_a_loop_of_links_in_a_destination_is_an_error(data):
 
 def test_an_unreadable_fuse_mount_below_a_bind_does_not_stop_the_launch(data):
     point = make_directory(data / "fuse")
-    with open("/dev/fuse", "r+b") as fuse:
+    with open("/dev/fuse", "r+b", buffering=0) as fuse:
         options = f"fd={fuse.fileno()},rootmode=40000,user_id=1000,group_id=100"
-        subprocess.run(
-            ["mount", "-i", "-t", "fuse", "-o", options, "hung", point], pass_fds=[fuse.fileno()], check=True
-        )
+        # Not mount(8), which looks at what it has mounted.
+        assert ctypes.CDLL(None).mount(b"hung", bytes(point), b"fuse", 0, options.encode()) == 0
         try:
             assert "ro" in report(filesystem=[bind(data, "/data")]).mount["/data/fuse"].flags
             assert lab.output("hakurei", "exec", "echo", "started") == "started\n"
@@ -270,7 +270,7 @@ def test_a_link_in_a_persistent_bind_does_not_stop_the_second_launch(data):
 
 def test_paths_may_hold_spaces_commas_colons_and_newlines(public):
     lower, upper, work = (make_directory(public / (AWKWARD + name), APP) for name in "luw")
-    make_file(lower / "file", "text\n")
+    make_file(lower / "file", "text\n", APP)
     entries = [
         bind(lower, f"/bind/{AWKWARD}"),
         ephemeral(f"/ephemeral/{AWKWARD}"),

@@ -53,7 +53,7 @@ def test_a_signal_to_the_process_group_stays_in_the_container():
     script = "trap : USR1" + script
     confined = ("hakurei", "exec", "-a", "1")
     assert lab.output("sh", "-c", script, "sh", *confined, user="root").split() == ["caught", "143"]
-    unconfined = script.replace("--reuid=1000", f"--reuid={APP}").replace("--init-groups", "--clear-groups")
+    unconfined = script.replace("--reuid=1000 ", f"--reuid={APP} ").replace("--init-groups", "--clear-groups")
     assert lab.output("sh", "-c", unconfined, "sh", user="root").split() == ["caught", "138"]
 
 

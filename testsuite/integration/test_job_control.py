@@ -105,7 +105,8 @@ def test_a_script_has_the_terminal_back_after_an_interactive_bash(terminal):
 def test_an_interactive_bash_can_suspend_itself(terminal):
     start_inner_bash(terminal)
     assert "Stopped" in terminal.type("suspend", "outer$ ")
-    terminal.type("fg", "inner$ ")
+    terminal.type("fg", "+o history")
+    terminal.expect("inner$ ")
     assert terminal.type("echo $USER", "inner$ ") == "chronos\n"
     terminal.type("exit", "outer$ ")
 

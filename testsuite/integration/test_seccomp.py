@@ -25,7 +25,7 @@ RULES = [
     ("EPERM", "", "syslog uselib acct quotactl quotactl_fd add_key keyctl request_key"),
     ("EPERM", "", "move_pages mbind get_mempolicy set_mempolicy migrate_pages"),
     ("EPERM", "seccomp_compat", "adjtimex clock_adjtime clock_adjtime64 clock_settime clock_settime64"),
-    ("EPERM", "seccomp_compat", "settimeofday init_module finit_module delete_module kexec_load"),
+    ("EPERM", "seccomp_compat", "settimeofday stime init_module finit_module delete_module kexec_load"),
     ("EPERM", "seccomp_compat", "kexec_file_load reboot swapon swapoff bpf userfaultfd"),
     ("ENOSYS", "seccomp_compat", "io_uring_setup io_uring_enter io_uring_register"),
     ("EPERM", "userns", "unshare setns mount umount umount2 pivot_root chroot"),
@@ -120,7 +120,7 @@ if 32 in WORD_SIZES:
     [
         ("userns", "unshare --user --mount --map-current-user --keep-caps mount -t tmpfs test /tmp"),
         ("userns", "bwrap --unshare-user --ro-bind / / true"),
-        ("devel", "strace -o /dev/null true"),
+        ("devel", "strace -o /dev/null /usr/bin/true"),
         ("devel", "setarch --addr-no-randomize true"),
         ("seccomp_compat", "touch /tmp/file && chown 65534 /tmp/file"),
     ],

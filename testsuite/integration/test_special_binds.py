@@ -101,7 +101,7 @@ def test_the_resolver_is_found_when_resolv_conf_points_into_run(target):
     with set_aside("/etc/resolv.conf", "/run/resolver"):
         make_file(make_directory(Path("/run/resolver"), 0) / "stub.conf", "nameserver 127.0.0.53\n", 0)
         os.symlink(target, "/etc/resolv.conf")
-        script = "cat /etc/resolv.conf; getent ahostsv4 lab | head -c9"
-        expected = "nameserver 127.0.0.53\n127.0.0.1"
+        script = "cat /etc/resolv.conf; getent hosts 127.0.0.1 | grep -o lab"
+        expected = "nameserver 127.0.0.53\nlab\n"
         assert lab.output("hakurei", "exec", "sh", "-c", script) == expected
         assert inside(shell(script, host_net=True, filesystem=[bind("/etc", special=True)])) == expected
