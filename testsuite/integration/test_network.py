@@ -196,6 +196,7 @@ def test_an_unreachable_host_is_not_called_denied(net):
     [
         (["--allow-host=https://allowed.test"], "expected a host name"),
         (["--allow-host=allowed.test", "--deny-host=a.test:0"], "expected a host name"),
+        (["--allow-host=*"], "to reach every host, use nat"),
         (["--nat", "--publish=80"], "expected HOST:CONTAINER"),
         (["--nat", "--publish=8081:80", "--publish=8081:81"], "cannot publish host port 8081 twice"),
         (["--allow-host=allowed.test", "--host-net"], "host"),
@@ -225,7 +226,9 @@ def test_the_proxy_is_confined(net):
     assert "NoNewPrivs:\t1\n" in status and "CapPrm:\t0000000000000000\n" in status
     assert "Seccomp_filters:\t2\n" in status
     assert (proxy / "root/etc/hosts").exists()
-    assert not (proxy / "root/home/alice").exists() and not (proxy / "root/etc/hsurc").exists()
+    assert not [
+        path for path in ("home/alice", "etc/hsurc", "dev", "tmp") if (proxy / "root" / path).exists()
+    ]
 
 
 def test_killing_the_proxy_closes_the_way_out_and_hangs_nothing(net):

@@ -21,6 +21,7 @@ def strict(private):
 @contextlib.contextmanager
 def open_directory(parent):
     """One that every uid may write to."""
+    os.makedirs(parent, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=parent) as name:
         os.chmod(name, 0o777)
         yield Path(name)
@@ -39,7 +40,7 @@ def test_the_hosts_root_is_read_only(strict):
         assert run_exec([], "touch", directory / "file").returncode == 0
 
 
-@pytest.mark.parametrize("parent", ["/home", "/media", "/var/tmp", "/run"])
+@pytest.mark.parametrize("parent", ["/home", "/media", "/var/tmp", "/run", "/var/lib/hakurei"])
 def test_personal_and_shared_places_are_hidden(strict, parent):
     with open_directory(parent) as directory:
         assert "No such file" in run_exec(strict, "ls", directory).stderr
@@ -133,6 +134,56 @@ def test_a_program_of_the_workspace_runs_by_a_relative_path(private):
     assert run_exec(["--workspace=."], "./tool", "ran", cwd=private).stdout == "ran\n"
 
 
+@pytest.mark.sanitize
+def test_a_workspace_named_through_a_symlink_has_both_names(private):
+    lab.output(
+        "sh", "-ec", "mkdir -p real/kept; ln -s real a; ln -s real z; cp /bin/sh real/tool", cwd=private
+    )
+    script = f"pwd -P; touch {private}/z/new; touch kept/new {private}/a/kept/new {private}/z/kept/new"
+    flags = [f"--workspace={private}/z", f"--workspace-ro={private}/a/kept"]
+    result = run_exec(flags, "./tool", "-c", script, cwd=private / "z")
+    assert result.stdout == f"{private}/real\n"
+    assert result.stderr.count("Read-only file system") == 3
+    assert (private / "real/new").exists()
+
+
+def test_a_program_in_a_hidden_place_is_refused_with_the_flag_that_lends_it(private):
+    lab.output(
+        "sh", "-ec", "mkdir project tools; cp /bin/echo tools/say; ln -s ../tools/say project", cwd=private
+    )
+    for program in "say", "./say":
+        options = {"cwd": private / "project", "env": {"PATH": f"{private}/tools:{lab.PATH}"}}
+        result = run_exec(["--workspace=."], program, "ran", **options)
+        assert (result.returncode, result.stdout) == (1, "")
+        assert (
+            f"{private}/tools/say: the sandbox hides it" in result.stderr
+            and "--workspace-ro" in result.stderr
+        )
+        assert (
+            run_exec(["--workspace=.", "--workspace-ro=../tools"], program, "ran", **options).stdout
+            == "ran\n"
+        )
+
+
+def test_a_program_of_the_system_runs_through_a_hidden_symlink(private):
+    lab.output("sh", "-ec", "mkdir project; ln -s /usr profile", cwd=private)
+    assert run_exec(["--workspace=project"], "profile/bin/echo", "ran", cwd=private).stdout == "ran\n"
+
+
+def test_a_home_that_is_lent_lasts(private):
+    lab.output("mkdir", "project", "state", cwd=private)
+    flags = ["--workspace=project", "--workspace=state", "-d", "state"]
+    assert run_exec(flags, "sh", "-c", "pwd; echo kept >~/file", cwd=private).stdout == f"{private}/project\n"
+    assert (private / "state/file").read_text() == "kept\n"
+
+
+def test_a_home_above_a_workspace_does_not_cover_it(public):
+    lab.output("sh", "-ec", "mkdir project; echo beside >note; echo secret >project/.env", cwd=public)
+    script = "cat ~/note .env; touch new"
+    result = run_exec(["--workspace=project", "--hide=.env", "-d", "."], "sh", "-c", script, cwd=public)
+    assert result.stdout == "beside\n" and (public / "project/new").exists()
+
+
 def test_protect_adds_unprotect_takes_away_and_hide_hides(strict, private):
     lab.output("sh", "-c", "echo secret >.env", cwd=private)
     script = "cat .env; for name in Makefile .envrc .bashrc; do touch $name && rm $name && echo $name; done"
@@ -149,7 +200,17 @@ def test_the_printed_config_gives_the_same_sandbox(strict, private):
     assert lab.launch(json.loads(run_exec([*flags, "--print-config"], *command).stdout)).stdout == expected
 
 
-def test_a_missing_workspace_starts_nothing(private):
-    result = run_exec([f"--workspace={private}/missing"], "echo", "ran")
-    assert result.returncode != 0 and result.stdout == ""
-    assert "missing" in result.stderr and "no such file or directory" in result.stderr
+@pytest.mark.parametrize(
+    ("flag", "message"),
+    [
+        ("--workspace=missing", 'cannot lend "missing": no such file or directory'),
+        ("--workspace=", "the path is empty"),
+        ("--workspace-ro=/", "cannot be the root directory"),
+        ("--hide=.env", "need a --workspace"),
+        ("--workspace=. --unprotect=.vscod", "did you mean .vscode?"),
+    ],
+)
+def test_a_bad_workspace_flag_starts_nothing(private, flag, message):
+    result = run_exec(flag.split(), "echo", "ran", cwd=private)
+    assert (result.returncode, result.stdout) == (1, "")
+    assert message in result.stderr
