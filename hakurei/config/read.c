@@ -183,7 +183,7 @@ static const char *read_object(const struct shape *shape, json_t *json, void *ob
 	return NULL;
 }
 
-static const char *from_json(const struct shape *shape, void *object, json_t *tree) {
+const char *object_from_json(const struct shape *shape, void *object, json_t *tree) {
 	memset(object, 0, shape->size);
 	const char *problem = read_object(shape, tree, object, NULL);
 	return problem ? problem : check_object(shape, object, NULL);
@@ -194,13 +194,13 @@ static const char *from_text(const struct shape *shape, void *object, const char
 	const char *problem = json_parse_text(text, size, &tree);
 	if (problem)
 		return problem;
-	problem = from_json(shape, object, tree);
+	problem = object_from_json(shape, object, tree);
 	json_decref(tree);
 	return problem;
 }
 
 const char *config_from_json(struct config *config, json_t *tree) {
-	return from_json(&config_shape, config, tree);
+	return object_from_json(&config_shape, config, tree);
 }
 
 const char *config_from_text(struct config *config, const char *text, size_t size) {

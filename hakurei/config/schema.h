@@ -79,3 +79,6 @@ const char *problem_at(const struct place *place, const char *problem);
 const char *expected_range(const struct key *key);
 
 const char *check_object(const struct shape *shape, const void *object, const struct place *place);
+
+/* Reads and checks any structure that a shape describes. */
+const char *object_from_json(const struct shape *shape, void *object, struct json_t *tree);
