@@ -60,13 +60,15 @@ static struct strings pasta_arguments(const struct container_plan *plan, pid_t i
 }
 
 static _Noreturn void become_pasta(const struct strings *args, pid_t shim, int ready, int errors) {
-	sigset_t none;
-	sigemptyset(&none);
+	/* Nobody reads its messages later. Debian 12's pasta refuses to start if SIGPIPE is ignored already. */
+	sigset_t blocked;
+	sigemptyset(&blocked);
+	sigaddset(&blocked, SIGPIPE);
 	int null = open("/dev/null", O_RDONLY | O_CLOEXEC);
 	if (dup2(errors, STDERR_FILENO) >= 0 && dup2(ready, STDOUT_FILENO) >= 0 && null >= 0 &&
 	    dup2(null, STDIN_FILENO) >= 0 && arrange_fds(NULL, 0) && setsid() >= 0 &&
-	    prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() == shim && signal(SIGPIPE, SIG_IGN) != SIG_ERR &&
-	    sigprocmask(SIG_SETMASK, &none, NULL) == 0)
+	    prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() == shim && signal(SIGPIPE, SIG_DFL) != SIG_ERR &&
+	    sigprocmask(SIG_SETMASK, &blocked, NULL) == 0)
 		execve(PASTA_PATH, (char *const *)args->items, (char *[]){NULL});
 	write_all(STDERR_FILENO, cause(), strlen(cause()));
 	_exit(1);

@@ -3,6 +3,7 @@
 import platform
 
 import lab
+import origins
 import pytest
 from origins import run_exec
 
@@ -67,6 +68,21 @@ def test_the_first_program_is_guarded_too():
     result = run_exec(["--deny-command=uname"], "uname")
     assert result.returncode != 0 and result.stdout == ""
     assert 'init: denied running /usr/bin/uname: the command rule "uname" matches\n' in result.stderr
+
+
+def test_a_command_that_enters_later_is_guarded_too():
+    origins.start_shell("--deny-command=uname -s")
+    [instance] = lab.instances()
+    assert lab.output("hakurei", "enter", instance["instance"], "uname") == "Linux\n"
+    result = lab.hakurei("enter", instance["instance"], "uname", "-s")
+    assert result.returncode != 0 and result.stdout == ""
+
+
+def test_a_script_of_a_workspace_is_guarded(private):
+    lab.output("sh", "-ec", "echo '#!/bin/echo' >deploy; chmod 700 deploy; ln -s deploy ship", cwd=private)
+    flags = ["--workspace=.", "--deny-command=deploy live"]
+    result = run_exec(flags, "sh", "-c", "./ship test; ./ship live; echo $?", cwd=private)
+    assert result.stdout == "./ship test\n126\n"
 
 
 @pytest.mark.parametrize("push", ["git push", "git -C . -c a.b=c --no-pager push"])

@@ -1,8 +1,10 @@
 """Which hosts a proxy network reaches, as real clients see it."""
 
+import itertools
 import json
 import os
 import signal
+import socket
 from pathlib import Path
 
 import lab
@@ -240,6 +242,39 @@ def test_killing_the_proxy_closes_the_way_out_and_hangs_nothing(net):
     assert origins.ask(shell, fetch) == "7"
     shell.communicate("exit 5\n")
     assert shell.returncode == 5
+
+
+def test_killing_the_proxy_fails_a_download_that_has_no_length(net):
+    with socket.create_server((PUBLIC, 7)) as server:
+        command = ["curl", "--silent", "--no-buffer", "http://allowed.test:7/"]
+        process = lab.start("hakurei", "exec", *allowing("allowed.test"), "--", *command)
+        with server.accept()[0] as origin:
+            origin.sendall(b"HTTP/1.0 200 OK\r\n\r\npart\n")
+            assert process.stdout.readline() == "part\n"
+            os.kill(origins.pid_of("hakurei-proxy"), signal.SIGKILL)
+            assert process.wait(20) == 56
+
+
+def test_killing_any_one_process_of_a_build_leaves_nothing_hung_or_damaged(net, private):
+    script = "curl -so file http://allowed.test/hello; echo ready; read line; cat file; curl -s http://allowed.test/hello"
+    command = ["hakurei", "exec", f"--workspace={private}", *allowing("allowed.test"), "--", "sh", "-c", script]
+    mounts = Path("/proc/self/mountinfo").read_text()
+    killed = []
+    for turn in itertools.count():
+        process = lab.start(*command)
+        assert process.stdout.readline() == "ready\n"
+        involved = sorted(lab.product_processes().items(), key=lambda item: item[1][::2])
+        os.kill(involved[turn][0], signal.SIGKILL)
+        killed.append(involved[turn][1][2])
+        process.communicate("\n", timeout=20)
+        lab.eventually(lambda: not lab.product_processes(), f"the rest to end after {killed[-1]}")
+        assert lab.instances() == []
+        assert (private / "file").read_text() == "hello from allowed.test"
+        (private / "file").unlink()
+        if turn == len(involved) - 1:
+            break
+    assert {"hakurei", "hakurei-shim", "hakurei-init", "hakurei-proxy", "hakurei-workspa", "sh"} <= set(killed)
+    assert Path("/proc/self/mountinfo").read_text() == mounts
 
 
 def test_killing_the_manager_ends_the_proxy():

@@ -7,6 +7,7 @@ import os
 import resource
 import select
 import socket
+import struct
 from concurrent.futures import ThreadPoolExecutor
 
 import origins
@@ -133,12 +134,26 @@ def test_a_tunnel_keeps_early_bytes_and_stays_open_one_way(proxy):
     assert read(connection) == ESTABLISHED + b"late"
 
 
-def test_an_origin_that_does_not_speak_http_gives_502(proxy):
+@pytest.mark.parametrize("said", [b"220 mail\r\n", b""])
+def test_an_origin_that_does_not_speak_http_gives_502(proxy, said):
     with socket.create_server((PUBLIC, 7)) as server:
         connection = proxy.connect(b"GET http://allowed.test:7/ HTTP/1.1\r\n\r\n")
         with server.accept()[0] as origin:
-            origin.sendall(b"220 mail\r\n")
+            origin.sendall(said)
+            origin.shutdown(socket.SHUT_WR)
             assert exchange(connection) == (502, b"hakurei: allowed.test:7 gave no HTTP response\n")
+
+
+@pytest.mark.parametrize("request_line", [b"GET http://allowed.test:7/", b"CONNECT allowed.test:7"])
+def test_a_download_that_is_cut_short_does_not_look_whole(proxy, request_line):
+    with socket.create_server((PUBLIC, 7)) as server:
+        connection = proxy.connect(request_line + b" HTTP/1.1\r\n\r\n")
+        with server.accept()[0] as origin, connection.makefile("rb") as stream:
+            origin.sendall(b"HTTP/1.0 200 OK\r\n\r\n" + b"a" * 100_000 + b"part\n")
+            assert any(line.endswith(b"part\n") for line in stream)
+            origin.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+    with pytest.raises(ConnectionResetError):
+        connection.recv(1)
 
 
 def test_socks_takes_addresses_and_says_why_it_refuses(proxy):

@@ -1,5 +1,6 @@
 #include "hakurei/network/proxy/client.h"
 
+#include <netinet/tcp.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -44,9 +45,24 @@ void client_tunnel(struct client *client) {
 	flows_run(&client->up, &client->down, client->proxy->idle_ms);
 }
 
+/*
+ * Where nothing but the end of the stream ends a download, an orderly close would pass a part off as the
+ * whole. So a connection is reset unless it ends well, even if the proxy is killed.
+ */
+static void reset_on_close(const struct client *client, bool reset) {
+	setsockopt(client->socket, SOL_SOCKET, SO_LINGER, &(struct linger){.l_onoff = reset}, sizeof(struct linger));
+}
+
+/* A reset drops what has not been sent. */
+static void await_sent(const struct client *client) {
+	setsockopt(client->socket, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &(int){1}, sizeof(int));
+	wait_until(client->socket, POLLOUT, now_ms() + client->proxy->head_ms);
+}
+
 /* Closing with input unread would reset the connection, and the client could lose the last answer. */
 static void linger(struct client *client) {
 	int64_t deadline = now_ms() + LINGER_MS;
+	reset_on_close(client, false);
 	shutdown(client->socket, SHUT_WR);
 	while (wait_until(client->socket, POLLIN, deadline) &&
 	       read(client->socket, client->up.buffer, sizeof(client->up.buffer)) > 0)
@@ -62,6 +78,7 @@ void client_serve(const struct proxy *proxy, int socket) {
 	client->proxy = proxy;
 	client->socket = client->up.from = socket;
 	client->origin = -1;
+	reset_on_close(client, true);
 
 	if (flow_fill(&client->up, now_ms() + proxy->head_ms)) {
 		if (client->up.buffer[0] == SOCKS_VERSION)
@@ -70,6 +87,9 @@ void client_serve(const struct proxy *proxy, int socket) {
 			http_serve(client);
 	}
 	close_fd(&client->origin);
-	linger(client);
+	if (client->down.cut && client->down.moved > 0)
+		await_sent(client);
+	else
+		linger(client);
 	free(client);
 }

@@ -56,7 +56,7 @@ void flow_begin(struct flow *flow, int from, int to, struct framing framing) {
 	flow->from = from;
 	flow->to = to;
 	flow->framing = framing;
-	flow->ended = false;
+	flow->ended = flow->cut = false;
 	flow->moved = flow->sent = flow->piped = 0;
 	flow->cleared = framing_take(&flow->framing, flow->buffer, flow->filled);
 }
@@ -81,17 +81,17 @@ static void take_input(struct flow *flow) {
 		if ((got = splice(flow->from, NULL, flow->pipe[1], NULL, most, SPLICE_F_NONBLOCK)) > 0)
 			flow->piped = framing_take(framing, NULL, (size_t)got);
 		/* splice will not pass TCP's urgent mark, and read will. */
-		if (got <= 0)
+		if (got == 0 || (got < 0 && errno == EAGAIN))
 			got = read_more(flow);
 	} else {
 		got = read_more(flow);
 	}
+	flow->cut = got < 0 && errno != EAGAIN;
+	flow->ended = got == 0 || flow->cut;
 	flow->cleared = framing_take(framing, flow->buffer, flow->filled);
-
-	if (got == 0 || (got < 0 && errno != EAGAIN)) {
-		flow->ended = true;
+	/* Where an origin hangs up without a word, the proxy has an answer of its own to send. */
+	if (got == 0 && (flow->moved > 0 || framing->parser.type != HTTP_RESPONSE))
 		shutdown(flow->to, SHUT_WR);
-	}
 }
 
 static void give_output(struct flow *flow) {
@@ -127,7 +127,8 @@ static void advance(struct flow *flow) {
 }
 
 static bool is_over(const struct flow *up, const struct flow *down) {
-	if (up->framing.state == FRAMING_BROKEN || down->framing.state == FRAMING_BROKEN || flow_complete(down))
+	if (up->framing.state == FRAMING_BROKEN || down->framing.state == FRAMING_BROKEN || up->cut || down->cut ||
+	    flow_complete(down))
 		return true;
 	/* A tunnel may stay open one way. After the response to a request, nothing is of use. */
 	return down->ended && (up->ended || has_output(down) || down->framing.parser.type == HTTP_RESPONSE);
@@ -143,6 +144,7 @@ bool flows_run(struct flow *up, struct flow *down, int idle_ms) {
 		if (fds[1].revents)
 			advance(down);
 	}
+	down->cut = down->cut || !moving;
 	return_pipe(up);
 	return_pipe(down);
 	return moving;

@@ -10,6 +10,7 @@ struct flow {
 	struct framing framing;
 	uint64_t moved; /* since flow_begin */
 	bool ended;     /* `from` has no more to give, or `to` takes no more */
+	bool cut;       /* it was stopped by a reset or by silence, and not by the end of its stream */
 
 	/* A bulk transfer goes through a pipe instead of the buffer, and is not copied. */
 	bool has_pipe;
@@ -35,7 +36,7 @@ void flow_begin(struct flow *flow, int from, int to, struct framing framing);
 bool flow_complete(const struct flow *flow);
 
 /*
- * Runs both flows until `down` is complete, both have ended, or one is broken. The end of a stream is passed
- * on. False if it stopped because nothing moved for `idle_ms`.
+ * Runs both flows until `down` is complete, both have ended, or one is broken or cut. The end of a stream is
+ * passed on. False if it stopped because nothing moved for `idle_ms`.
  */
 bool flows_run(struct flow *up, struct flow *down, int idle_ms);
