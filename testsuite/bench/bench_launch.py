@@ -1,0 +1,170 @@
+"""Launch time and idle cost beside bubblewrap. ROUNDS sets the length, and PARTS picks from main's list."""
+
+import contextlib
+import functools
+import json
+import os
+import resource
+import statistics
+import subprocess
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import lab
+from containers import bind, children_of, status_of
+from timing import BUBBLEWRAP_SYSTEM, become_alice, medians, milliseconds, show
+
+ROUNDS = int(os.environ.get("ROUNDS", "300"))
+TRUE = "/usr/bin/true"
+BUBBLEWRAP = [*BUBBLEWRAP_SYSTEM, TRUE]
+MINIMAL = ["hakurei", "run", str(lab.CASES / "minimal.json")]
+CROWD = 500
+
+
+def compare(title: str, rounds: int, commands: dict[str, list[str]], target: str = "") -> dict[str, float]:
+    cases = {name: functools.partial(milliseconds, command) for name, command in commands.items()}
+    figures = medians(rounds, cases)
+    show(f"{title}, ms, median of {rounds}", figures, target)
+    return figures
+
+
+def config_file(name: str, *entries: dict[str, object], **container: object) -> str:
+    config = json.loads((lab.CASES / "minimal.json").read_text())
+    config["container"]["filesystem"] += entries
+    config["container"] |= container
+    path = Path(f"/tmp/{name}.json")
+    path.write_text(json.dumps(config))
+    return str(path)
+
+
+def minimal() -> None:
+    floor = ["unshare", "-Urpfmn", "-i", "-u", "-C", TRUE]
+    commands = {"bubblewrap": BUBBLEWRAP, "hakurei run": MINIMAL, "unshare, with no mounts": floor}
+    compare("minimal.json", ROUNDS, commands, "at most 1.0x")
+
+
+def mirrored(directory: str, left_out: str) -> Iterator[str]:
+    for entry in os.scandir(directory):
+        if entry.name not in left_out.split():
+            linked = entry.is_symlink()
+            yield from ("--symlink", os.readlink(entry.path)) if linked else ("--bind", entry.path)
+            yield entry.path
+
+
+def permissive() -> None:
+    """bubblewrap makes what `exec` makes: the root and /run entry by entry, and /etc as links to a bind."""
+    shared = Path("/tmp/bubblewrap")
+    for name in ("runtime", "tmp"):
+        (shared / name).mkdir(parents=True)
+    for name in ("passwd", "group"):
+        (shared / name).touch()
+    mounts = [
+        *"bwrap --unshare-all --share-net --die-with-parent".split(),
+        *mirrored("/", "proc dev tmp mnt etc run"),
+        *("--tmpfs", "/run", *mirrored("/run", "user")),
+        *"--proc /proc --tmpfs /.hakurei --dev /dev --mqueue /dev/mqueue --tmpfs /dev/shm".split(),
+        *f"--tmpfs /run/user --bind {shared}/runtime /run/user/65534 --bind {shared}/tmp /tmp".split(),
+        *f"--ro-bind {shared}/passwd /etc/passwd --ro-bind {shared}/group /etc/group".split(),
+        *"--ro-bind /etc /etc/.host --tmpfs /.hakurei/home".split(),
+    ]
+    names = set(os.listdir("/etc")) - {"passwd", "group"}
+    links = [word for name in names for word in ("--symlink", f".host/{name}", f"/etc/{name}")]
+    commands = {
+        "bubblewrap, the same mounts": [*mounts, TRUE],
+        "bubblewrap, with /etc's links too": [*mounts, *links, TRUE],
+        "hakurei exec": ["hakurei", "exec", "true"],
+    }
+    compare("exec true", ROUNDS, commands, "at most 1.25x")
+
+
+def binds() -> None:
+    figures = {}
+    for count in (100, 1000):
+        places = [f"/data/{number}" for number in range(count)]
+        config = config_file(f"binds-{count}", *(bind("/usr/share/misc", place) for place in places))
+        flags = [word for place in places for word in ("--ro-bind", "/usr/share/misc", place)]
+        commands = {"bubblewrap": [*BUBBLEWRAP_SYSTEM, *flags, TRUE], "hakurei": ["hakurei", "run", config]}
+        rounds = max(ROUNDS * 30 // count, 3)
+        figures[f"{count} binds"] = compare(f"{count} binds", rounds, commands, "below 1.0x")["hakurei"]
+    show("hakurei by binds, ms", figures, "at most 10x")
+
+
+@contextlib.contextmanager
+def alive(command: list[str], count: int) -> Iterator[list[int]]:
+    """`count` containers whose `cat` has echoed a line."""
+    processes = []
+    for _ in range(count):
+        process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
+        process.stdin.write(b"\n")
+        assert process.stdout.read(1) == b"\n"
+        processes.append(process)
+    yield [process.pid for process in processes]
+    for process in processes:
+        process.communicate()
+
+
+def waiting() -> list[str]:
+    return ["hakurei", "run", config_file("cat", path="/usr/bin/cat", args=["cat"], share_tmpdir=True)]
+
+
+def crowd() -> None:
+    """Empty and full take turns. bubblewrap shows how much of a slowdown is the kernel's."""
+    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+    commands = {"hakurei": MINIMAL, "bubblewrap": BUBBLEWRAP, "ps": ["sh", "-c", "exec hakurei ps >/dev/null"]}
+    cases = {name: functools.partial(milliseconds, command) for name, command in commands.items()}
+    samples: dict[int, list[dict[str, float]]] = {0: [], CROWD // 2: [], CROWD: []}
+    for _ in range(3):
+        with contextlib.ExitStack() as stack:
+            for count, found in samples.items():
+                stack.enter_context(alive(waiting(), CROWD // 2 if count else 0))
+                found.append(medians(max(ROUNDS // 10, 3), cases))
+        time.sleep(2)
+    for name, target in {"hakurei": "at most 1.2x", "bubblewrap": "", "ps": "linear"}.items():
+        figures = {f"{n} alive": statistics.median(run[name] for run in runs) for n, runs in samples.items()}
+        show(f"{name} among live instances, ms", figures, target)
+
+
+def supervisors(pid: int) -> list[int]:
+    """A process and its descendants, but for the program at the end of the chain."""
+    children = children_of(pid)
+    return [pid, *supervisors(children[0])] if children else []
+
+
+def wake_ups(pids: list[int]) -> int:
+    kinds = ("voluntary_ctxt_switches", "nonvoluntary_ctxt_switches")
+    return sum(int(status_of(pid)[kind]) for pid in pids for kind in kinds)
+
+
+def idle() -> None:
+    """As root, who alone may read an undumpable process's memory map."""
+    alice = "setpriv --reuid=1000 --regid=100 --init-groups".split()
+    figures = {}
+    for name, command in {"bubblewrap": [*BUBBLEWRAP_SYSTEM, "cat"], "hakurei": waiting()}.items():
+        with alive(alice + command, 1) as (pid,):
+            time.sleep(0.5)
+            pids = supervisors(pid)
+            before = wake_ups(pids)
+            time.sleep(3)
+            threads = sum(int(status_of(pid)["Threads"]) - 1 for pid in pids)
+            rollups = (Path(f"/proc/{pid}/smaps_rollup").read_text().split() for pid in pids)
+            pss = sum(int(words[words.index("Pss:") + 1]) for words in rollups)
+            figures[name] = pss * 1024 / 1e6
+            print(f"{name}: {len(pids)} processes, {threads} extra threads, {wake_ups(pids) - before} wake-ups")
+    os.unlink("/tmp/cat.json")
+    show("Idle supervisors of one container, MB PSS", figures, "at most 1.5 MB")
+
+
+def main() -> None:
+    chosen = os.environ.get("PARTS", "idle minimal permissive binds crowd").split()
+    if "idle" in chosen:
+        idle()
+    become_alice()
+    for part in (minimal, permissive, binds, crowd):
+        if part.__name__ in chosen:
+            part()
+
+
+if __name__ == "__main__":
+    main()
