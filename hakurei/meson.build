@@ -3,9 +3,10 @@ acl = dependency('libacl')
 
 # Each subfolder with a meson.build adds to these.
 manager_sources = files(
-  'commands/about.c', 'commands/command.c', 'commands/describe.c', 'commands/enroll.c', 'commands/enter.c',
-  'commands/exec.c', 'commands/exec_filesystem.c', 'commands/flags.c', 'commands/help.c', 'commands/kill.c',
-  'commands/ps.c', 'commands/run.c', 'commands/show.c',
+  'commands/about.c', 'commands/command.c', 'commands/describe.c', 'commands/doctor.c', 'commands/enroll.c',
+  'commands/enter.c', 'commands/exec.c', 'commands/exec_filesystem.c', 'commands/flags.c', 'commands/help.c',
+  'commands/install.c', 'commands/kill.c', 'commands/list.c', 'commands/ps.c', 'commands/remove.c',
+  'commands/run.c', 'commands/show.c',
   'config/check.c', 'config/load.c', 'config/read.c', 'config/rules.c', 'config/schema.c', 'config/syntax.c',
   'config/write.c',
   'grants/acl.c', 'grants/file.c', 'grants/grant.c', 'grants/ledger.c',
@@ -16,7 +17,9 @@ manager_sources = files(
 )
 manager_dependencies = [common, jansson, acl]
 
+subdir('apps')
 subdir('desktop')
+subdir('doctor')
 subdir('network')
 subdir('workspace')
 

@@ -53,7 +53,9 @@ static bool take_streams(int connection, const struct enter_request *request, co
 		return false;
 	size_t passed = 0;
 	for (int stream = 0; stream <= 2; stream++) {
-		int fd = request->terminals >> stream & 1 ? terminal : passed < message->fd_count ? message->fds[passed++] : -1;
+		int fd = request->terminals >> stream & 1 ? terminal
+		         : passed < message->fd_count     ? message->fds[passed++]
+		                                          : -1;
 		if (fd < 0 || dup2(fd, stream) < 0)
 			return false;
 	}
@@ -89,7 +91,8 @@ static void attend(struct init init, int connection) {
 	struct message message;
 	struct enter_request request = {0};
 	init.program_fds = 0;
-	if (!arrange_fds(&connection, 1) || !message_receive(connection, &message) || message.type != MESSAGE_ENTER)
+	if (!arrange_fds(&connection, 1) || !message_receive(connection, &message) ||
+	    message.type != MESSAGE_ENTER)
 		return;
 	struct wire wire = wire_reader(message.payload, message.size);
 	wire_enter_request(&wire, &request);

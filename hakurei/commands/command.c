@@ -8,8 +8,10 @@
 #include "common/text.h"
 
 const struct command *const commands[] = {
-    &command_run,    &command_exec,     &command_ps,      &command_show,    &command_kill, &command_enter,
-    &command_enroll, &command_template, &command_version, &command_license, &command_help, NULL,
+    &command_run,     &command_exec,    &command_ps,      &command_show,
+    &command_kill,    &command_enter,   &command_install, &command_list,
+    &command_remove,  &command_enroll,  &command_doctor,  &command_template,
+    &command_version, &command_license, &command_help,    NULL,
 };
 
 struct global_options global_options;

@@ -30,7 +30,8 @@ struct command {
 extern const struct command *const commands[];
 
 extern const struct command command_run, command_exec, command_ps, command_show, command_kill, command_enter,
-    command_enroll, command_template, command_version, command_license, command_help;
+    command_install, command_list, command_remove, command_enroll, command_doctor, command_template,
+    command_version, command_license, command_help;
 
 /* What the flags that every command takes have set. -v sets log_verbose. */
 extern struct global_options {
@@ -41,7 +42,8 @@ extern const struct flag global_flags[];
 /* Exits with a suggestion if there is none. */
 const struct command *command_named(const char *name);
 
-/* Takes flags off the front of `words`, up to an operand or "--". Exits on a bad one. `command` may be NULL. */
+/* Takes flags off the front of `words`, up to an operand or "--". Exits on a bad one. `command` may be NULL.
+ */
 char **flags_parse(char **words, const struct command *command);
 
 /* Of one command, or with NULL of them all. */

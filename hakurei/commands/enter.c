@@ -136,5 +136,10 @@ static int run(const struct strings *words) {
 	return STATUS_KILLED;
 }
 
-const struct command command_enter = {
-    "enter", "INSTANCE [COMMAND [ARG...]]", "Run a command, or a shell, inside an instance", 1, ANY_NUMBER, NULL, run};
+const struct command command_enter = {"enter",
+                                      "INSTANCE [COMMAND [ARG...]]",
+                                      "Run a command, or a shell, inside an instance",
+                                      1,
+                                      ANY_NUMBER,
+                                      NULL,
+                                      run};

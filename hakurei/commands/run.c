@@ -3,13 +3,15 @@
 
 #include "common/log.h"
 #include "common/text.h"
+#include "hakurei/apps/start.h"
 #include "hakurei/commands/command.h"
-#include "hakurei/launch/launch.h"
 
 static struct launch_options options = {.identifier_fd = -1};
 static const char *identifier_fd;
+static bool is_app;
 
 static const struct flag flags[] = {
+    {"--app", NULL, "CONFIG is the name of an installed app, and never a file", &is_app},
     {"--identifier-fd", "N", "write the instance id's 16 bytes to descriptor N", .value = &identifier_fd},
     {"--dry-run", NULL, "print the plan, and start nothing", &options.dry_run},
     {"--log-denials", NULL, "say what the workspace, network and command rules refuse", &options.log_denials},
@@ -24,6 +26,10 @@ static int run(const struct strings *operands) {
 		options.identifier_fd = (int)fd;
 	options.insecure = global_options.insecure;
 
+	if (is_app || names_app(operands->items[0]))
+		return app_start(operands->items[0], &(struct strings){operands->items + 1, operands->count - 1},
+		                 options);
+
 	struct config config;
 	if (!config_load(&config, operands->items[0]))
 		return STATUS_FAILED;
@@ -36,4 +42,10 @@ static int run(const struct strings *operands) {
 }
 
 const struct command command_run = {
-    "run", "CONFIG [ARG...]", "Run a config: a path, - for stdin, or a descriptor's number", 1, ANY_NUMBER, flags, run};
+    "run",
+    "CONFIG [ARG...]",
+    "Run an installed app, or a config: a path, - for stdin, or a descriptor's number",
+    1,
+    ANY_NUMBER,
+    flags,
+    run};

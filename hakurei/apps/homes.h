@@ -1,0 +1,46 @@
+/*
+ * The homes of a user's apps. Each has a slot, HOMES_DIR/uUSERID/IDENTITY-NAME, which is the caller's, is
+ * open to that identity alone, and keeps it taken. The app's uid makes the home inside. All log their
+ * failures.
+ */
+#pragma once
+
+#include "hakurei/host.h"
+
+struct slot {
+	const char *name;
+	int64_t identity;
+};
+
+struct homes {
+	const struct host *host;
+	LIST(struct slot) slots;
+};
+
+/* With the last two, other commands that change the slots wait until this process ends. */
+enum homes_use {
+	HOMES_READ,
+	HOMES_REMOVE,
+	HOMES_ADD,
+};
+
+/* Lists the slots. */
+bool homes_open(struct homes *homes, const struct host *host, enum homes_use use);
+
+/* Whether the directory is root's, and so holds the NixOS module's homes and no slots. Logs nothing. */
+bool homes_are_declared(const struct host *host);
+
+/* The slot of an app, or NULL. Logs nothing. */
+const struct slot *homes_find(const struct homes *homes, const char *name);
+
+/* Gives `slot`, which has a name, its earlier identity or a free one. */
+bool homes_claim(const struct homes *homes, struct slot *slot);
+
+/* Deletes a slot, with all that its identity keeps in the share path. Refuses while the identity runs. */
+bool homes_purge(const struct homes *homes, const struct slot *slot);
+
+/* Keeps a slot from being purged until this process ends. */
+bool slot_hold(const struct host *host, const struct slot *slot);
+
+const char *homes_path(const struct host *host);
+const char *slot_home(const struct host *host, const struct slot *slot);

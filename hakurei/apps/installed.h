@@ -1,0 +1,32 @@
+/*
+ * The record of an installed app, in XDG_DATA_HOME. It holds what `install` chose. The profile is read at
+ * each launch, so a change to it needs no second install.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "common/arena.h"
+
+struct installed {
+	const char *name;
+	int64_t version, identity;
+	const char *profile, *program;
+	struct strings with;
+};
+
+struct strings installed_names(void);
+
+/* Any text may be asked about. */
+bool is_installed(const char *name);
+
+/* "NAME is not installed", with a suggestion. */
+const char *not_installed(const char *name);
+
+/* Gives NULL, or the problem. */
+const char *installed_read(struct installed *app, const char *name);
+
+/* These log their failures. */
+bool installed_write(const struct installed *app);
+bool installed_remove(const char *name);

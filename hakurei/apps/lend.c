@@ -1,0 +1,140 @@
+#include "hakurei/apps/lend.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/log.h"
+#include "hakurei/apps/places.h"
+#include "hakurei/apps/uri.h"
+
+/*
+ * Not the file's own path: its mount point could lie in the home, and leave the name there for later
+ * instances. The path follows, so that a program finds its bookmarks for the file again.
+ */
+#define LENT "/run/lent"
+
+static const char *real_path(const char *path) {
+	char real[PATH_MAX];
+	return realpath(path, real) ? path_clean(real) : NULL;
+}
+
+static bool is_current(const struct pair *folder) {
+	return strcmp(folder->name, CURRENT_FOLDER) == 0;
+}
+
+static void add_real(struct strings *list, const char *path) {
+	const char *real = real_path(path);
+	if (real && !place_holds_home(real))
+		strings_add(list, real);
+}
+
+/* The places where any installed app writes with the caller's rights, and could have left a symlink. */
+static struct distrust distrust_apps(const struct host *host) {
+	struct distrust distrust = host_distrust(host);
+	struct strings names = installed_names();
+	EACH (name, names) {
+		struct app app;
+		if (app_load(&app, *name))
+			continue;
+		EACH (folder, app.profile.folders)
+			if (!is_current(folder) && app_folder(&app, folder).write)
+				add_real(&distrust.directories, place_folder(folder->name));
+		EACH (entry, app.profile.config.container.filesystem)
+			if (entry->type == ENTRY_WORKSPACE && entry->write)
+				add_real(&distrust.directories, entry->src);
+	}
+	return distrust;
+}
+
+/* Whether the way from an absolute `path` to its `real` one is the caller's own doing. */
+static bool is_trusted(const char *path, const char *real, const struct host *host) {
+	static struct distrust distrust;
+	if (strcmp(path_clean(path), real) == 0)
+		return true;
+	if (distrust.last_uid == 0)
+		distrust = distrust_apps(host);
+	const char *resolved = path_resolve(path, &distrust, 0);
+	if (resolved && strcmp(resolved, real) == 0)
+		return true;
+	return fail("cannot lend %s: %s; it is %s", path, resolved ? "it has just changed" : path_cause(), real);
+}
+
+bool lend_folders(struct config *config, const struct app *app, const struct host *host) {
+	EACH (folder, app->profile.folders) {
+		struct entry entry = {ENTRY_WORKSPACE, CURRENT_FOLDER, .write = strcmp(folder->value, "write") == 0};
+		if (!is_current(folder))
+			entry = app_folder(app, folder);
+		const char *real = real_path(entry.src);
+		/* xdg-user-dirs turns a folder off by pointing it at the home, and a menu starts programs there. */
+		if (!real || place_holds_home(real)) {
+			if (entry.write || log_verbose)
+				log_line("%s is not lent: %s", is_current(folder) ? "the working directory" : folder->name,
+				         real ? "that would lend your whole home"
+				              : arena_printf("%s: %s", entry.src, cause()));
+			continue;
+		}
+		if (is_current(folder))
+			config->container.cwd = real;
+		else if (!is_trusted(entry.src, real, host))
+			return false;
+		entry.src = real;
+		*APPEND(config->container.filesystem) = entry;
+	}
+	return true;
+}
+
+/* Where the instance has a file already, with the rights that it needs, or NULL. */
+static const char *place_inside(const struct config *config, const char *real, bool write) {
+	EACH (entry, config->container.filesystem) {
+		bool is_system = entry->type == ENTRY_BIND && strcmp(entry->src, "/usr") == 0;
+		const char *rest = entry->type == ENTRY_WORKSPACE || is_system ? path_below(entry->src, real) : NULL;
+		const char *inside = rest ? path_join(entry_destination(entry), rest) : NULL;
+		if (inside && (entry->write || !write) && entry_covering(config, inside) == entry)
+			return inside;
+	}
+	return NULL;
+}
+
+/* Sets *inside, unless `path` names no ordinary file or directory, and so may be any other word. */
+static bool lend_path(struct config *config, const struct app *app, const struct host *host, const char *path,
+                      const char **inside) {
+	struct stat status;
+	const char *real = real_path(path);
+	if (!real || stat(real, &status) != 0 || (!S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode)))
+		return true;
+	if (!is_trusted(*path == '/' ? path : path_join(real_path(".") ?: "/", path), real, host))
+		return false;
+	if (place_holds_home(real))
+		return fail("cannot lend %s: that would lend your whole home", path);
+	if (access(real, R_OK) != 0)
+		return fail("cannot lend %s: %s", path, cause());
+
+	bool write = strcmp(app->profile.files, "write") == 0 && access(real, W_OK) == 0;
+	if (!(*inside = place_inside(config, real, write))) {
+		*inside = arena_printf(LENT "%s", real);
+		*APPEND(config->container.filesystem) =
+		    (struct entry){ENTRY_WORKSPACE, real, *inside, .write = write};
+	}
+	return true;
+}
+
+bool lend_arguments(struct config *config, const struct app *app, const struct host *host,
+                    const struct strings *arguments) {
+	bool options_ended = false;
+	EACH (argument, *arguments) {
+		const char *word = *argument, *rest = "", *inside = NULL;
+		const char *uri_path = uri_to_path(word, &rest);
+		bool may_be_file = uri_path || ((*word != '-' || options_ended) && !strstr(word, "://"));
+		if (app->profile.files && may_be_file && !lend_path(config, app, host, uri_path ?: word, &inside))
+			return false;
+		if (inside)
+			word = uri_path ? arena_printf("%s%s", uri_from_path(inside), rest) : inside;
+		strings_add(&config->container.args, word);
+		options_ended = options_ended || strcmp(word, "--") == 0;
+	}
+	return true;
+}
