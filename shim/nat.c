@@ -2,11 +2,16 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <ifaddrs.h>
+#include <linux/rtnetlink.h>
+#include <net/if.h>
 #include <netinet/in.h>
 #include <poll.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/pidfd.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -88,6 +93,78 @@ static const char *last_words(int errors) {
 	return last;
 }
 
+/* ip route add local PREFIX/BITS dev INTERFACE table local metric 1 */
+static bool add_local_route(unsigned interface, uint8_t family, struct in6_addr prefix, uint8_t bits) {
+	struct {
+		struct nlmsghdr head;
+		struct rtmsg route;
+		struct rtattr interface_head;
+		uint32_t interface;
+		struct rtattr metric_head;
+		uint32_t metric;
+		struct rtattr prefix_head;
+		struct in6_addr prefix;
+	} request = {
+	    {sizeof(request), RTM_NEWROUTE, NLM_F_REQUEST | NLM_F_CREATE | NLM_F_ACK},
+	    {family, bits, .rtm_table = RT_TABLE_LOCAL, RTPROT_STATIC, RT_SCOPE_HOST, RTN_LOCAL},
+	    {RTA_LENGTH(sizeof(uint32_t)), RTA_OIF},
+	    interface,
+	    {RTA_LENGTH(sizeof(uint32_t)), RTA_PRIORITY},
+	    1,
+	    {RTA_LENGTH(sizeof(prefix)), RTA_DST},
+	    prefix,
+	};
+	if (family == AF_INET) {
+		request.prefix_head.rta_len = RTA_LENGTH(sizeof(struct in_addr));
+		request.head.nlmsg_len -= sizeof(prefix) - sizeof(struct in_addr);
+	}
+	struct {
+		struct nlmsghdr head;
+		struct nlmsgerr result;
+	} answer;
+	AUTO_CLOSE int fd = socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_ROUTE);
+	if (fd < 0 || send(fd, &request, request.head.nlmsg_len, 0) < 0 ||
+	    recv(fd, &answer, sizeof(answer), 0) < 0)
+		return false;
+	errno = -answer.result.error;
+	return errno == 0;
+}
+
+static bool add_loopback_routes(unsigned interface) {
+	/* The two errors mean that the interface has no IPv6. */
+	return add_local_route(interface, AF_INET, (struct in6_addr){.s6_addr = {127}}, 8) &&
+	       (add_local_route(interface, AF_INET6, in6addr_loopback, 128) || errno == EOPNOTSUPP ||
+	        errno == EACCES);
+}
+
+static bool route_loopback_inward(pid_t init) {
+	struct ifaddrs *all = NULL;
+	AUTO_CLOSE int process = pidfd_open(init, 0);
+	bool routed = process >= 0 && setns(process, CLONE_NEWUSER | CLONE_NEWNET) == 0 && getifaddrs(&all) == 0;
+	for (const struct ifaddrs *each = all; routed && each; each = each->ifa_next)
+		if (each->ifa_addr && each->ifa_addr->sa_family == AF_PACKET &&
+		    (each->ifa_flags & (IFF_UP | IFF_LOOPBACK)) == IFF_UP)
+			routed = add_loopback_routes(if_nametoindex(each->ifa_name));
+	if (!routed)
+		log_line("cannot keep the container from the host's loopback: %s", cause());
+	freeifaddrs(all);
+	return routed;
+}
+
+/*
+ * A socket that is bound to pasta's interface sends even to a loopback address through it, and Debian 12's
+ * pasta delivers that to the host. With routes for those addresses on the interface, it stays inside.
+ */
+static bool guard_loopback(pid_t init) {
+	pid_t child = fork();
+	if (child == 0)
+		_exit(!route_loopback_inward(init));
+	int status;
+	if (child < 0 || TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0)
+		return fail("cannot set the container's routes: %s", cause());
+	return status == 0 || (WIFSIGNALED(status) && fail("cannot set the container's routes: it was killed"));
+}
+
 pid_t nat_start(const struct container_plan *plan, pid_t init) {
 	EACH (ports, plan->publish)
 		if (!can_publish(*ports))
@@ -114,14 +191,15 @@ pid_t nat_start(const struct container_plan *plan, pid_t init) {
 	struct pollfd awaited = {.fd = ready_end, .events = POLLIN};
 	int64_t deadline = now_ms() + READY_SECONDS * 1000;
 	bool answered = TEMP_FAILURE_RETRY(poll(&awaited, 1, timeout_until(deadline))) > 0;
-	if (answered && awaited.revents & POLLIN)
+	bool is_up = answered && awaited.revents & POLLIN;
+	if (is_up && guard_loopback(init))
 		return pid;
 
 	kill(pid, SIGKILL);
 	TEMP_FAILURE_RETRY(waitpid(pid, NULL, 0));
-	if (answered)
-		log_line("cannot start pasta: %s", last_words(errors_end));
-	else
+	if (!answered)
 		log_line("pasta did not answer within %d seconds", READY_SECONDS);
+	else if (!is_up)
+		log_line("cannot start pasta: %s", last_words(errors_end));
 	return -1;
 }

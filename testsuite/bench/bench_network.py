@@ -1,54 +1,30 @@
-"""A proxied download beside a direct one, and a launch with a workspace and a proxy beside bubblewrap."""
+"""A proxied download beside a direct one, and a launch with a workspace and a proxy beside bubblewrap.
+
+The download is one cached file from a server on the lab's loopback, timed by curl inside the container. With
+no wire in between, the processors are the only bound, and the proxy competes for them with both ends.
+The launch is timed from spawn to exit, which includes starting and ending the proxy and the workspace's server.
+ROUNDS sets the number of launches, and PARTS picks `downloads` or `launches`.
+"""
 
 import functools
 import os
-import statistics
 import tempfile
-import time
-from collections.abc import Callable
 
 import lab
 import origins
+from timing import BUBBLEWRAP_SYSTEM, become_alice, medians, milliseconds, show
 
-DOWNLOAD_MIB = 512
-BUBBLEWRAP = """bwrap --unshare-all --die-with-parent --new-session --ro-bind /usr /usr --symlink usr/lib /lib
-    --symlink usr/lib64 /lib64 --symlink usr/bin /bin --proc /proc --dev /dev --tmpfs /tmp
-    --tmpfs /run/user --mqueue /dev/mqueue /usr/bin/true"""
-
-
-def compare(title: str, rounds: int, cases: dict[str, Callable[[], float]]) -> None:
-    """Prints medians of interleaved rounds, and their ratios to the first case's."""
-    samples: dict[str, list[float]] = {name: [] for name in cases}
-    for _ in range(rounds):
-        for name, measure in cases.items():
-            samples[name].append(measure())
-    medians = {name: statistics.median(values) for name, values in samples.items()}
-    baseline = next(iter(medians.values()))
-    print(f"{title}, median of {rounds}")
-    for name, median in medians.items():
-        print(f"  {name:<28}{median:9.1f}{median / baseline:7.2f}x")
+ROUNDS = int(os.environ.get("ROUNDS", "300"))
+DOWNLOAD_ROUNDS = max(ROUNDS // 30, 3)
+DOWNLOAD_MIB = 256
+TRUE = "/usr/bin/true"
 
 
 def download_speed(network: str, *arguments: str) -> float:
-    curl = [
-        "curl",
-        "--silent",
-        "--fail",
-        "--output",
-        "/dev/null",
-        "--write-out",
-        "%{size_download} %{time_total}",
-    ]
+    curl = [*"curl --silent --fail --output /dev/null --write-out".split(), "%{size_download} %{time_total}"]
     size, seconds = lab.output("hakurei", "exec", network, "--", *curl, *arguments).split()
     assert int(size) == DOWNLOAD_MIB << 20
     return int(size) / float(seconds) / 1e6
-
-
-def launch_time(command: str) -> float:
-    words = command.split()
-    start = time.perf_counter()
-    assert os.waitpid(os.posix_spawnp(words[0], words, os.environ), 0)[1] == 0
-    return (time.perf_counter() - start) * 1000
 
 
 def downloads() -> None:
@@ -64,29 +40,26 @@ def downloads() -> None:
                 "HTTP proxy": proxied,
                 "SOCKS5": functools.partial(proxied, "--proxy", "socks5h://127.0.0.1:3128"),
             }
-            compare(f"{DOWNLOAD_MIB} MiB over {scheme} on loopback, MB/s", 7, cases)
+            title = f"{DOWNLOAD_MIB} MiB over {scheme}, MB/s, median of {DOWNLOAD_ROUNDS}"
+            show(title, medians(DOWNLOAD_ROUNDS, cases), "at least 0.8x")
 
 
 def launches() -> None:
-    """Becomes alice for good, so that no change of user is part of what is timed."""
-    alice = lab.as_user()
-    os.setgroups(alice["extra_groups"])
-    os.setgid(alice["group"])
-    os.setuid(alice["user"])
-    os.environ.update(alice["env"])
-    os.chdir(tempfile.mkdtemp(dir=alice["cwd"]))
+    become_alice()
+    os.chdir(tempfile.mkdtemp(dir="."))
+    proxy, workspace = "--allow-host=allowed.test", "--workspace=."
     commands = {
-        "bubblewrap": BUBBLEWRAP,
-        "exec, no network": "hakurei exec --no-net -- /usr/bin/true",
-        "exec, proxy": "hakurei exec --allow-host a.test -- /usr/bin/true",
-        "exec, workspace": "hakurei exec --workspace . -- /usr/bin/true",
-        "exec, workspace and proxy": "hakurei exec --workspace . --allow-host a.test -- /usr/bin/true",
+        "bubblewrap": [*BUBBLEWRAP_SYSTEM, TRUE],
+        "exec, workspace and proxy": ["hakurei", "exec", workspace, proxy, TRUE],
+        "exec, workspace alone": ["hakurei", "exec", workspace, TRUE],
+        "exec, proxy alone": ["hakurei", "exec", proxy, TRUE],
+        "exec, neither": ["hakurei", "exec", "--no-net", TRUE],
     }
-    compare(
-        "Launch, ms", 100, {name: functools.partial(launch_time, line) for name, line in commands.items()}
-    )
+    cases = {name: functools.partial(milliseconds, command) for name, command in commands.items()}
+    show(f"Launch, ms, median of {ROUNDS}", medians(ROUNDS, cases), "at most 3x")
 
 
 if __name__ == "__main__":
-    downloads()
-    launches()
+    for part in (downloads, launches):
+        if part.__name__ in os.environ.get("PARTS", "downloads launches").split():
+            part()

@@ -61,6 +61,16 @@ def test_a_server_in_another_namespace_is_reached(host):
     assert fetch(["--no-net"], host).returncode in (6, 7)
 
 
+def test_a_host_with_ipv4_alone_is_enough():
+    ip("-6 route del default")
+    ip(f"address del {HOST_6}/64 dev uplink")
+    try:
+        assert fetch(["--nat"], "far.test").stdout == "hello from far.test"
+    finally:
+        ip(f"address add {HOST_6}/64 nodad dev uplink")
+        ip(f"route add default via {GATEWAY_6}")
+
+
 def test_a_config_with_no_etc_resolves_names():
     result = lab.launch(lab.config(*CURL.split(), "http://far.test/hello", network={"type": "nat"}))
     assert result.stdout == "hello from far.test", result.stderr
@@ -105,6 +115,22 @@ socket.gethostbyname("far.test")
         assert result.returncode == 0, result.stderr
         run_exec(["--host-net"], "bash", "-c", "printf shared >/dev/udp/127.0.0.1/9999")
         assert receiver.recv(100, socket.MSG_DONTWAIT) == b"shared"
+
+
+@pytest.mark.parametrize(("source", "loopback"), [(HOST, "127.0.0.1"), (HOST_6, "::1"), (HOST_6, "::")])
+def test_a_datagram_for_loopback_stays_inside_even_from_pastas_interface(source, loopback):
+    program = f"""
+import socket
+receiver, sender = (socket.socket(socket.AF_INET{"6" * (":" in source)}, socket.SOCK_DGRAM) for _ in "rs")
+receiver.bind(("", 9999))
+receiver.settimeout(10)
+sender.setsockopt(socket.SOL_SOCKET, socket.SO_BINDTODEVICE, b"uplink")
+sender.bind(("{source}", 0))
+sender.sendto(b"inside", ("{loopback}", 9999))
+print(receiver.recv(100).decode())
+"""
+    result = run_exec(["--nat"], "python3", "-c", program)
+    assert result.stdout == "inside\n", result.stderr
 
 
 def test_only_published_ports_listen_and_only_on_the_hosts_loopback():

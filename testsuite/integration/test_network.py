@@ -257,7 +257,16 @@ def test_killing_the_proxy_fails_a_download_that_has_no_length(net):
 
 def test_killing_any_one_process_of_a_build_leaves_nothing_hung_or_damaged(net, private):
     script = "curl -so file http://allowed.test/hello; echo ready; read line; cat file; curl -s http://allowed.test/hello"
-    command = ["hakurei", "exec", f"--workspace={private}", *allowing("allowed.test"), "--", "sh", "-c", script]
+    command = [
+        "hakurei",
+        "exec",
+        f"--workspace={private}",
+        *allowing("allowed.test"),
+        "--",
+        "sh",
+        "-c",
+        script,
+    ]
     mounts = Path("/proc/self/mountinfo").read_text()
     killed = []
     for turn in itertools.count():
@@ -273,7 +282,9 @@ def test_killing_any_one_process_of_a_build_leaves_nothing_hung_or_damaged(net, 
         (private / "file").unlink()
         if turn == len(involved) - 1:
             break
-    assert {"hakurei", "hakurei-shim", "hakurei-init", "hakurei-proxy", "hakurei-workspa", "sh"} <= set(killed)
+    assert {"hakurei", "hakurei-shim", "hakurei-init", "hakurei-proxy", "hakurei-workspa", "sh"} <= set(
+        killed
+    )
     assert Path("/proc/self/mountinfo").read_text() == mounts
 
 

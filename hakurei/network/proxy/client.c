@@ -50,7 +50,8 @@ void client_tunnel(struct client *client) {
  * whole. So a connection is reset unless it ends well, even if the proxy is killed.
  */
 static void reset_on_close(const struct client *client, bool reset) {
-	setsockopt(client->socket, SOL_SOCKET, SO_LINGER, &(struct linger){.l_onoff = reset}, sizeof(struct linger));
+	setsockopt(client->socket, SOL_SOCKET, SO_LINGER, &(struct linger){.l_onoff = reset},
+	           sizeof(struct linger));
 }
 
 /* A reset drops what has not been sent. */

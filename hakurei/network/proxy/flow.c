@@ -127,8 +127,8 @@ static void advance(struct flow *flow) {
 }
 
 static bool is_over(const struct flow *up, const struct flow *down) {
-	if (up->framing.state == FRAMING_BROKEN || down->framing.state == FRAMING_BROKEN || up->cut || down->cut ||
-	    flow_complete(down))
+	if (up->framing.state == FRAMING_BROKEN || down->framing.state == FRAMING_BROKEN || up->cut ||
+	    down->cut || flow_complete(down))
 		return true;
 	/* A tunnel may stay open one way. After the response to a request, nothing is of use. */
 	return down->ended && (up->ended || has_output(down) || down->framing.parser.type == HTTP_RESPONSE);
