@@ -18,7 +18,7 @@ as_root() {
 
 apt_get() {
 	command -v apt-get >/dev/null || die "this needs Debian or Ubuntu; docs/packaging.md has the steps for others"
-	as_root env DEBIAN_FRONTEND=noninteractive apt-get --quiet --yes --no-install-recommends \
+	as_root env DEBIAN_FRONTEND=noninteractive apt-get --quiet --yes --no-install-recommends --no-remove \
 		-o DPkg::Lock::Timeout=300 "$@"
 }
 

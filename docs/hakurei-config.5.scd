@@ -310,6 +310,44 @@ loopback is out of reach.
 *publish*
 	A list of "_host_:_container_" TCP ports that listen on the host's loopback.
 
+# PROFILES
+
+A profile is what *hakurei install* takes: _NAME.json_ in
+_$XDG_CONFIG_HOME/hakurei_, or else a shipped one. It is read at each launch. It
+is a config without *identity*, in which *container* and its required keys may
+be left out, and the app's own home is mounted at *home*. It has these keys too:
+
+*extends*
+	The bases or profiles that it lies over, in order. Objects merge and lists
+	grow, except *programs*, *args* and *network*, which replace. Your profile
+	can extend the shipped one of the same name.
+
+*programs*
+	Names or absolute paths, in place of *path*. The first that exists is
+	installed.
+
+*arguments*
+	These come before the launcher's.
+
+*pass_env*
+	The caller's variables that the app gets. Shell wildcards work.
+
+*own_names*
+	Session bus names that it may own, besides the policy's.
+
+*folders*
+	An object from a folder to "read" or "write". Each is lent as a workspace.
+	The folders are Desktop, Documents, Downloads, Music, Pictures, Public,
+	Templates, Videos, and "." for the working directory.
+
+*files*
+	"read" or "write": a file or directory that is given to the launcher is lent
+	to that instance alone.
+
+*menu*
+	The keys of its desktop entry. Without them, the system's entries for the
+	program are copied.
+
 # EXAMPLE
 
 A shell with no network, that can read /usr and write only to its own memory:
@@ -335,8 +373,12 @@ A shell with no network, that can read /usr and write only to its own memory:
 # FILES
 
 _/usr/share/hakurei/config.schema.json_
-	A JSON Schema for editors. It is below /usr/local after an installation from
-	source.
+	A config's JSON Schema, for editors.
+
+_/usr/share/hakurei/profiles_
+	The shipped profiles, and their bases.
+
+Both are below /usr/local after an installation from source.
 
 # SEE ALSO
 

@@ -25,7 +25,7 @@ below. A launch that goes well prints nothing of its own.
 	Say what is done, and what the policies refuse.
 
 *--json*
-	Make *ps*, *show* and *list* print JSON.
+	Make *ps*, *show*, *list* and *doctor* print JSON.
 
 *--insecure*
 	Allow a config with *direct_wayland*.
@@ -39,7 +39,11 @@ below. A launch that goes well prints nothing of its own.
 
 Runs _config_: the name of an installed app, the path of a file in the format of
 *hakurei-config*(5), *-* for standard input, or the number of an inherited
-descriptor. Each _arg_ is appended to the program's arguments.
+descriptor. Each _arg_ is appended to the program's arguments. A name that is
+both an app and a file in the current directory is refused.
+
+*--app*
+	Take _config_ for an installed app, and never for a file.
 
 *--identifier-fd* _n_
 	Write the 16 bytes of the instance id to descriptor _n_ and close it, before
@@ -169,12 +173,21 @@ Cancels an instance, as SIGTERM to its *hakurei* does, and waits for its end.
 Runs _program_, or else the config's shell, inside an instance, confined as that
 instance's program is.
 
-## install _name_
+## install [_flag_...] _name_
 
-Installs the app of profile _name_, which is one of your own or a shipped one.
-The app gets a free identity, a persistent home that only that identity can
-read, a launcher and a menu entry. A file that is given to the launcher is lent
-to that instance alone.
+Installs an app from the profile _name_, which is one of your own or a shipped
+one: see *PROFILES* in *hakurei-config*(5). The app gets a free identity, a
+persistent home that only that identity can read, a launcher and a menu entry.
+Installing it again keeps its identity and home.
+
+*--profile* _profile_
+	The profile, if it is not called _name_.
+
+*--program* _program_
+	Run this in place of the profile's program.
+
+*--with* _base_
+	Lay a base over the profile, such as *microphone* or *x11*. Repeatable.
 
 ## list [_flag_...]
 
@@ -185,6 +198,9 @@ Lists the installed apps, with their identities and what each may reach.
 
 *--profiles*
 	The names of the profiles that can be installed.
+
+*--bases*
+	The names of the bases that a profile can be installed with.
 
 ## remove [--purge] _name_
 
@@ -199,6 +215,7 @@ and makes the user's directory of homes. Running it again changes nothing.
 ## doctor
 
 Checks that this system can run applications, and says how to fix each failure.
+Its status is 1 if a check failed.
 
 ## template
 
@@ -272,11 +289,17 @@ _$TMPDIR/hakurei.USERID_
 _/var/tmp/hakurei.USERID_
 	The records of what instances were granted.
 
-_/var/lib/hakurei_
-	The homes of installed apps.
+_/var/lib/hakurei/uUSERID/IDENTITY-NAME/home_
+	The home of an installed app.
 
 _$XDG_CONFIG_HOME/hakurei_
-	Your own profiles.
+	Your own profiles, and in _bases_ your own bases.
+
+_$XDG_DATA_HOME/hakurei/apps_
+	The records of installed apps.
+
+_~/.local/bin_, _$XDG_DATA_HOME/applications_
+	Their launchers and menu entries.
 
 # EXAMPLES
 
@@ -288,9 +311,11 @@ A build that may change one directory and reach one host:
 
 	hakurei exec --workspace . --allow-host registry.example.org -- npm ci
 
-A browser in the menu:
+A browser in the menu, and a second one that may record:
 
 	hakurei install firefox
+
+	hakurei install --profile firefox --with microphone calls
 
 A config to start from:
 

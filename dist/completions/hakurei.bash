@@ -20,7 +20,7 @@ _hakurei_ask() {
 _hakurei_flags() {
 	case $1 in
 	'') echo -v --json --insecure --version ;;
-	run) echo --identifier-fd= --dry-run --log-denials ;;
+	run) echo --app --identifier-fd= --dry-run --log-denials ;;
 	exec)
 		echo -a= -g= -u= -d= --id= --wayland -X --dbus --pipewire --pulse --no-microphone \
 			--dbus-config= --dbus-system= --mpris --dbus-log --private-runtime --private-tmpdir \
@@ -30,7 +30,8 @@ _hakurei_flags() {
 		;;
 	ps) echo --short ;;
 	show) echo --short --no-store ;;
-	list) echo --short --profiles ;;
+	install) echo --profile= --program= --with= ;;
+	list) echo --short --profiles --bases ;;
 	remove) echo --purge ;;
 	esac
 }
@@ -41,6 +42,9 @@ _hakurei_value() {
 	--dbus-config | --dbus-system) _filedir json ;;
 	-g) _hakurei_offer < <(id -Gn | tr ' ' '\n') ;;
 	--policy) _hakurei_words fifo rr batch idle deadline ext ;;
+	--profile) _hakurei_ask list --profiles ;;
+	--with) _hakurei_ask list --bases ;;
+	--program) _hakurei_offer < <(compgen -c -- "$cur") ;;
 	--env) _hakurei_offer < <(compgen -e) ;;
 	--limit)
 		_hakurei_words {processes,open_files,memory,file_size,cpu_seconds,wall_seconds}=

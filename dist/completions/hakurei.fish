@@ -85,6 +85,7 @@ complete -c hakurei -n '__hakurei_past enter 1' -a '(__hakurei_nested 3)'
 set -l directories -xa '(__fish_complete_directories)'
 __hakurei_flag 'run exec' --dry-run 'Print the plan, and start nothing'
 __hakurei_flag 'run exec' --log-denials 'Report what the policies refuse'
+__hakurei_flag run --app 'The name is of an installed app, never of a file'
 __hakurei_flag run --identifier-fd 'Write the instance id to a descriptor' -x
 __hakurei_flag exec -a 'The identity' -x
 __hakurei_flag exec -g 'Keep a supplementary group' -xa '(id -Gn | string split " ")'
@@ -123,6 +124,10 @@ __hakurei_flag exec --env 'Set or pass on a variable' -xa '(set --names --export
 __hakurei_flag ps --short 'Only the ids'
 __hakurei_flag show --short 'Leave the long lists out'
 __hakurei_flag show --no-store 'Check a config alone'
+__hakurei_flag install --profile 'The profile, if it has another name' -xa '(hakurei list --profiles 2>/dev/null)'
+__hakurei_flag install --program "Run this in place of the profile's program" -xa '(__fish_complete_command)'
+__hakurei_flag install --with 'Lay a base over the profile' -xa '(hakurei list --bases 2>/dev/null)'
+__hakurei_flag list --bases 'The bases that a profile can be installed with'
 __hakurei_flag list --short 'Only the names'
 __hakurei_flag list --profiles 'The profiles that can be installed'
 __hakurei_flag remove --purge 'Delete its home too'

@@ -10,6 +10,7 @@ _hakurei_ask() {
 _hakurei_instances() { _hakurei_ask instances instance ps --short }
 _hakurei_apps() { _hakurei_ask apps 'installed app' list --short }
 _hakurei_profiles() { _hakurei_ask profiles profile list --profiles }
+_hakurei_bases() { _hakurei_ask bases base list --bases }
 _hakurei_configs() { _files -g '*.json(-.)' }
 
 _hakurei_commands() {
@@ -42,6 +43,7 @@ _hakurei_command() {
 	run)
 		specs=(
 			$dry_run $log_denials
+			'--app[the name is of an installed app, never of a file]'
 			'--identifier-fd=[write the instance id to a descriptor]:descriptor: '
 			'(-)1: : _alternative apps:app:_hakurei_apps files:config:_hakurei_configs'
 			'*:argument:_files'
@@ -94,8 +96,19 @@ _hakurei_command() {
 		) ;;
 	kill) specs=('1: :_hakurei_instances') ;;
 	enter) specs=('(-)1: :_hakurei_instances' '*:::command:_normal') ;;
-	install) specs=('1: :_hakurei_profiles') ;;
-	list) specs=('--short[only the names]' '--profiles[the profiles that can be installed]') ;;
+	install)
+		specs=(
+			'--profile=[the profile, if it has another name]: :_hakurei_profiles'
+			"--program=[run this in place of the profile's program]:program:_command_names -e"
+			'*--with=[lay a base over the profile]: :_hakurei_bases'
+			'(-)1: :_hakurei_profiles'
+		) ;;
+	list)
+		specs=(
+			'--short[only the names]'
+			'--profiles[the profiles that can be installed]'
+			'--bases[the bases that a profile can be installed with]'
+		) ;;
 	remove) specs=('--purge[delete its home too]' '1: :_hakurei_apps') ;;
 	enroll) specs=('1:user:_users') ;;
 	help) specs=('1: :_hakurei_commands') ;;

@@ -113,7 +113,9 @@ def test_instances(offers):
 def test_profiles_and_installed_apps(offers):
     profiles = set(lab.output("hakurei", "list", "--profiles").split())
     assert "firefox" in profiles
-    assert offers("install ") == profiles
+    assert offers("install ") == offers("install --profile ") == offers("install --with x11 ") == profiles
+    assert offers("install --with mic") == {"microphone"}
+    assert "sha256sum" in offers("install --program sha256s")
 
     lab.output("hakurei", "enroll", "alice", user="root")
     lab.output("hakurei", "install", "terminal")

@@ -36,7 +36,10 @@ def test_each_command_is_described_with_its_flags_and_no_other():
 
 def test_every_config_key_is_described():
     bold = set(re.findall(r"\*(\w+)\*", page("hakurei-config.5")))
-    assert interface.schema_keys() - bold == set()
+    profiles = list(Path("/usr/local/share/hakurei/profiles").rglob("*.json"))
+    profile_keys = {key for path in profiles for key in json.loads(path.read_text())}
+    assert "extends" in profile_keys
+    assert (interface.schema_keys() | profile_keys) - bold == set()
 
 
 def example(name):
