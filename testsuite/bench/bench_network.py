@@ -2,7 +2,7 @@
 
 The download is one cached file from a server on the lab's loopback, timed by curl inside the container. With
 no wire in between, the processors are the only bound, and the proxy competes for them with both ends.
-The launch is timed from spawn to exit, which includes starting and ending the proxy and the workspace's server.
+The launch is timed from spawn to exit, with the start and end of the proxy and of the workspace's server.
 ROUNDS sets the number of launches, and PARTS picks `downloads` or `launches`.
 """
 

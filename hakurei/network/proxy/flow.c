@@ -11,8 +11,8 @@
 #include "hakurei/network/proxy/wait.h"
 
 /* Pipes count against an allowance that all of the user's programs share, so few flows get one. */
-#define PIPES_MAX 8
-#define PIPE_SIZE (256 << 10)
+#define PIPES_MAX 4
+#define PIPE_SIZE (1 << 20)
 
 static atomic_int pipe_count;
 
