@@ -51,8 +51,8 @@ static bool await_start(int socket) {
 void init_run(struct init *init, const int *fds, size_t fd_count) {
 	log_prefix = "init";
 	int status = STATUS_FAILED;
-	if (leave_shim(init, fds, fd_count) && namespaces_prepare(init) && mounts_apply(init) &&
-	    confine(init->plan) && await_start(init->socket))
+	if (leave_shim(init, fds, fd_count) && namespaces_prepare(init) && network_begin(init) &&
+	    mounts_apply(init) && network_finish() && confine(init->plan) && await_start(init->socket))
 		status = supervise(init);
 	/* Nobody need wait for the exit itself, in which the kernel takes the namespaces down. */
 	message_send_value(init->socket, MESSAGE_EXITED, status);

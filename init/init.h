@@ -22,8 +22,12 @@ struct init {
 /* In a process that was just cloned into new namespaces. The program inherits `fds`. */
 _Noreturn void init_run(struct init *init, const int *fds, size_t fd_count);
 
-/* Id maps, the host name, loopback and the proxy's listener. */
+/* Id maps and the host name. */
 bool namespaces_prepare(const struct init *init);
+
+/* Init is still in the host's network until both have succeeded. The mounts are made in between. */
+bool network_begin(const struct init *init);
+bool network_finish(void);
 
 /* Carries out the plan's operations in a new root, and leaves the host's behind. */
 bool mounts_apply(const struct init *init);

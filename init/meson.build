@@ -8,7 +8,7 @@ generate_filters = executable(
 
 init_sources = [
   files(
-    'bind.c', 'commands.c', 'confine.c', 'dev.c', 'enter.c', 'init.c', 'mounts.c', 'namespaces.c', 'overlay.c',
+    'bind.c', 'commands.c', 'confine.c', 'dev.c', 'enter.c', 'init.c', 'mounts.c', 'namespaces.c', 'network.c', 'overlay.c',
     'program.c', 'root.c', 'special.c', 'supervise.c', 'workspace.c',
   ),
   custom_target(

@@ -1,6 +1,7 @@
 /* Init's loop: reaps, and carries out the manager's requests. It has no timer while the program runs. */
 #include <errno.h>
 #include <poll.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -11,6 +12,8 @@
 #include "common/signals.h"
 #include "init/commands.h"
 #include "init/init.h"
+
+#define PROGRAM_STACK_SIZE (256 << 10)
 
 struct supervisor {
 	const struct init *init;
@@ -36,6 +39,14 @@ static void start_countdown(struct supervisor *self) {
 		self->deadline = now_ms() + self->init->plan->wait_delay_ms;
 }
 
+static void explain_status(int status, const struct limits *limits) {
+	if (status == 128 + SIGXCPU && limits->cpu_seconds)
+		log_line("the processor time limit ran out (cpu_seconds)");
+	if (status == 128 + SIGXFSZ && limits->file_size)
+		log_line("a file reached the size limit (file_size)");
+	log_debug("the program ended with status %d", status);
+}
+
 static void program_changed(struct supervisor *self, int wait_status) {
 	if (WIFCONTINUED(wait_status)) {
 		self->stopped = false;
@@ -46,7 +57,7 @@ static void program_changed(struct supervisor *self, int wait_status) {
 	} else {
 		self->program = 0;
 		self->status = exit_status_of(wait_status);
-		log_debug("the program ended with status %d", self->status);
+		explain_status(self->status, &self->init->plan->limits);
 		start_countdown(self);
 	}
 }
@@ -101,22 +112,30 @@ static void obey(struct supervisor *self, const struct message *message) {
 	}
 }
 
-static bool start_program(struct supervisor *self) {
-	const struct init *init = self->init;
+static int become_program(void *argument) {
+	const struct init *init = argument;
 	const struct container_plan *plan = init->plan;
-	log_debug("starting %s", plan->path);
-	self->program = fork();
+	if (plan->flags & CONTAINER_TTY || setsid() >= 0)
+		program_exec(init, plan->path, &plan->args, &plan->env);
+	log_line("cannot start a session: %s", cause());
+	return STATUS_FAILED;
+}
+
+static bool start_program(struct supervisor *self) {
+	static _Alignas(16) char stack[PROGRAM_STACK_SIZE];
+	const struct init *init = self->init;
+	log_debug("starting %s", init->plan->path);
+	/* First, or a cancel could be taken for one that came before the program. */
+	if (!message_send_value(init->socket, MESSAGE_STARTED, 0))
+		return errno != EPIPE && fail("cannot reach the shim: %s", cause());
+	/* Borrowing init's memory until the exec saves copying it, but init must be awake to judge that exec. */
+	int borrowing = init->plan->deny_commands.count > 0 ? 0 : CLONE_VM | CLONE_VFORK;
+	self->program = clone(become_program, stack + sizeof(stack), borrowing | SIGCHLD, (void *)init);
 	if (self->program < 0)
 		return fail("cannot start the program: %s", cause());
-	if (self->program == 0) {
-		if (!(plan->flags & CONTAINER_TTY) && setsid() < 0)
-			die("cannot start a session: %s", cause());
-		program_exec(init, plan->path, &plan->args, &plan->env);
-	}
 	for (size_t i = 0; i < init->program_fds; i++)
 		close(3 + (int)i);
-	return message_send_value(init->socket, MESSAGE_STARTED, 0) ||
-	       (errno != EPIPE && fail("cannot reach the shim: %s", cause()));
+	return true;
 }
 
 static bool serve(struct supervisor *self, int signals, int execs) {

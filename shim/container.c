@@ -13,6 +13,7 @@
 #include "init/init.h"
 #include "shim/sources.h"
 
+/* Init makes the network namespace itself. */
 #define NAMESPACES \
 	(CLONE_NEWUSER | CLONE_NEWPID | CLONE_NEWNS | CLONE_NEWIPC | CLONE_NEWUTS | CLONE_NEWCGROUP)
 
@@ -29,8 +30,7 @@ bool container_start(struct container *container, const struct container_plan *p
 	AUTO_CLOSE int ours = pair[0], theirs = pair[1];
 	init.socket = theirs;
 
-	unsigned long flags = NAMESPACES | (plan->flags & CONTAINER_HOST_NET ? 0 : CLONE_NEWNET);
-	pid_t pid = (pid_t)syscall(SYS_clone, flags | SIGCHLD, NULL, NULL, NULL, NULL);
+	pid_t pid = (pid_t)syscall(SYS_clone, NAMESPACES | SIGCHLD, NULL, NULL, NULL, NULL);
 	if (pid < 0)
 		return fail("cannot make the namespaces: %s%s", cause(),
 		            errno == EPERM || errno == EACCES || errno == ENOSPC ? " (see `hakurei doctor`)" : "");

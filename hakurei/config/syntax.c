@@ -12,7 +12,7 @@ struct mistake {
 };
 
 static size_t skip_string(const char *text, size_t size, size_t offset) {
-	while (++offset < size && text[offset] != '"')
+	for (offset++; offset < size && text[offset] != '"'; offset++)
 		offset += text[offset] == '\\';
 	return offset;
 }

@@ -123,16 +123,15 @@ static void hear_signal(struct supervisor *self, const struct signalfd_siginfo *
 	int number = (int)signal->ssi_signo;
 	/* With tty, what the terminal sends has reached the program too, and is the program's to handle. */
 	bool shared = self->tty && self->started && signal->ssi_code == SI_KERNEL;
+	bool interrupts = !shared && (number == SIGINT || (number == SIGQUIT && !self->released));
 	if (number == SIGCHLD) {
 		reap(self);
 	} else if (number == SIGCONT) {
 		follow_continue(self);
-	} else if (number == SIGTERM || number == SIGHUP) {
+	} else if (number == SIGTERM || number == SIGHUP || interrupts) {
 		cancel(self);
 	} else if (shared || number == SIGPIPE || number == SIGXFSZ) {
 		return;
-	} else if (number == SIGINT || (number == SIGQUIT && !self->released)) {
-		cancel(self);
 	} else if (number == SIGTSTP || number == SIGTTIN || number == SIGTTOU) {
 		tell_shim(self, MESSAGE_SUSPEND, 0);
 		stop_self(number);
@@ -165,6 +164,8 @@ static void hear_shim(struct supervisor *self) {
 		log_line("lost the shim: %s", errno == ECONNRESET ? "it was killed" : cause());
 		finish(self, self->started && errno == ECONNRESET ? 128 + SIGKILL : STATUS_FAILED);
 	} else if (message.type == MESSAGE_EXITED) {
+		/* The shim's last word. Its own exit is not worth waiting for. */
+		self->instance->shim.pid = 0;
 		finish(self, (int)(message.value & 0xff));
 	} else if (message.type == MESSAGE_STARTED) {
 		self->started = true;

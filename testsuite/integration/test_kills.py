@@ -65,6 +65,7 @@ def test_a_supervisor_may_be_killed_at_any_step(public, granting, program, seed,
     steps, victims = traced.product_steps(), supervisors(traced.steps())
     if program == "waits":
         # This one never ends by itself, so the launch ends only if the kill takes everything with it.
+        victims = sorted({step.process for step in steps if step.call in ("poll", "ppoll")})
         traced = faults.Traced(public, lab.config(REPORT, "--wait", **keys))
     kill_at_random(traced, steps, victims, host_state, seed, count)
 

@@ -15,6 +15,12 @@
 #include <cmocka.h>
 #pragma pop_macro("fail")
 
+/* cmocka does not tell the analyzer that a failed assertion ends the test. */
+#ifdef __clang_analyzer__
+#undef assert_true
+#define assert_true(condition) ((condition) ? (void)0 : abort())
+#endif
+
 #include "common/arena.h"
 #include "common/path.h"
 
