@@ -1,4 +1,5 @@
 /* A workspace's FUSE mount. Its server runs outside, as the caller. */
+#include <errno.h>
 #include <fcntl.h>
 
 #include "common/fd.h"
@@ -31,6 +32,9 @@ bool apply_workspace(struct root *root, const struct op *op, const struct source
 	close_fd(&fuse);
 	/* Until the server has described it, the root has an owner that is not mapped, and refuses all writing. */
 	struct stat status;
-	return (exported && root_attach(root, mount, op->dst, S_ISDIR(op->mode)) && fstat(mount, &status) == 0) ||
+	if (exported && root_attach(root, mount, op->dst, S_ISDIR(op->mode)) && fstat(mount, &status) == 0)
+		return true;
+	/* The manager says why there is no server. */
+	return errno != ENOTCONN && errno != ECONNABORTED &&
 	       fail("cannot mount the workspace %s on %s: %s", op->src, op->dst, cause());
 }

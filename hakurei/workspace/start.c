@@ -18,19 +18,33 @@ static void add_options(struct strings *args, const char *name, struct strings v
 		add_option(args, name, values.items[i]);
 }
 
-/* hakurei's own state and the session's sockets are never lent along with a directory above them. */
+/* One that does not exist yet must not be made from inside either. */
+static const char *real_place(const char *path) {
+	const char *real = path_resolve(path, &(struct distrust){0}, 0);
+	if (real || !*path_name(path))
+		return real ? real : path;
+	return path_join(real_place(path_parent(path)), path_name(path));
+}
+
+/* hakurei's own state and the session's sockets are never lent, by name or with a directory above them. */
 static bool conceal_host_paths(struct strings *args, const struct host *host, const char *source) {
-	const char *paths[] = {host->share_path, host->ledger_path, host->runtime_path};
-	for (size_t i = 0; i < LENGTH(paths); i++) {
-		if (!paths[i])
+	const struct {
+		const char *path, *what;
+		bool lends_parts; /* such as the document portal's mount */
+	} secrets[] = {
+	    {host->share_path, "hakurei's own state", false},
+	    {host->ledger_path, "hakurei's own state", false},
+	    {host->run_dir_path, "hakurei's own state", false},
+	    {host->runtime_path, "the session's sockets", true},
+	    {arena_printf("/run/user/%u", host->uid), "the session's sockets", true},
+	};
+	for (size_t i = 0; i < LENGTH(secrets); i++) {
+		if (!secrets[i].path)
 			continue;
-		/* One that does not exist yet must not be made from inside either. */
-		const char *real = path_resolve(paths[i], &(struct distrust){0}, 0);
-		if (!real && (real = path_resolve(path_parent(paths[i]), &(struct distrust){0}, 0)))
-			real = path_join(real, path_name(paths[i]));
-		const char *below = path_below(source, real ? real : paths[i]);
-		if (below && !*below)
-			return fail("cannot lend %s as a workspace: it holds the session's own state", source);
+		const char *real = real_place(secrets[i].path), *part = path_below(real, source);
+		if (part && !(*part && secrets[i].lends_parts))
+			return fail("cannot lend %s: it holds %s", source, secrets[i].what);
+		const char *below = path_below(source, real);
 		if (below)
 			add_option(args, "conceal", below);
 	}

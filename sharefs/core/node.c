@@ -14,14 +14,15 @@
 #include "sharefs/core/handle.h"
 #include "sharefs/core/policy.h"
 
-/* Memory goes back to the system each time this many nodes have been freed. */
-#define TRIM_EVERY 16384
+/* Memory goes back to the system each time the table halves, once it has had this many nodes. */
+#define TRIM_FROM 512
 
 struct node node_root = {.references = 1};
 
 static pthread_rwlock_t tree = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
 static pthread_mutex_t table = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
 static void *by_identity, *by_name;
+static size_t population, trim_below;
 static bool births_are_stable;
 
 bool tree_lock(enum tree_use use) {
@@ -152,7 +153,6 @@ static struct node *free_name(struct name *name) {
 
 /* A loop goes up the tree, whose depth has no bound. Only a file's further names recurse, and once. */
 static void release(struct node *node, uint64_t references) {
-	static unsigned freed;
 	while (node && node != &node_root && (node->references -= references) == 0) {
 		while (node->names && node->names->next)
 			release(free_name(node->names), 1);
@@ -162,8 +162,10 @@ static void release(struct node *node, uint64_t references) {
 		if (policy->forget)
 			policy->forget(node);
 		free(node);
-		if (++freed % TRIM_EVERY == 0)
+		if (--population < trim_below) {
 			malloc_trim(0);
+			trim_below = population / 2;
+		}
 		node = parent;
 		references = 1;
 	}
@@ -218,10 +220,13 @@ static struct node *find_or_make(const struct identity *identity) {
 	if (!(node = malloc(sizeof(*node))))
 		return NULL;
 	*node = (struct node){.identity = *identity, .findable = true};
-	if (tsearch(node, &by_identity, compare_identities))
-		return node;
-	free(node);
-	return NULL;
+	if (!tsearch(node, &by_identity, compare_identities)) {
+		free(node);
+		return NULL;
+	}
+	if (++population >= TRIM_FROM && trim_below < population / 2)
+		trim_below = population / 2;
+	return node;
 }
 
 struct node *node_enter(struct node *parent, const char *text, const struct identity *identity) {

@@ -36,8 +36,8 @@ static enum scan_step note(const struct scan_entry *entry, void *argument) {
 	                                                             : ALIAS_FREE;
 	struct status status;
 	int error = alias == ALIAS_FREE ? ENOENT : status_at(entry->directory, entry->name, &status);
-	if (error || status.stat.st_nlink < 2)
-		return error && error != ENOENT ? SCAN_STOP : SCAN_PASS;
+	if (error)
+		return error == ENOENT ? SCAN_PASS : SCAN_STOP;
 
 	struct guarded *added = malloc(sizeof(*added));
 	if (!added)

@@ -34,6 +34,11 @@ static size_t count_way(struct strings parts) {
 }
 
 void patterns_add(struct patterns *patterns, const char *text) {
+	/* An empty list spares the searches that any pattern calls for. */
+	if (strcmp(text, "!*") == 0) {
+		patterns->list.count = 0;
+		return;
+	}
 	struct pattern pattern = {.text = text, .lifts = *text == '!'};
 	text += pattern.lifts;
 	if ((pattern.anchored = starts_with(text, "./")))

@@ -39,7 +39,7 @@ static int check_path(const char *act, const char *path, mode_t type) {
 }
 
 static bool has_aliases(const struct status *status) {
-	return !S_ISDIR(status->identity.type) && status->stat.st_nlink > 1 && S_ISDIR(node_root.identity.type);
+	return !S_ISDIR(status->identity.type) && status->stat.st_nlink > 1;
 }
 
 static bool enters_kernel(const struct place *place, const struct status *status) {
@@ -124,9 +124,9 @@ static int may_move(const struct place *from, const struct place *to) {
 	return move.error;
 }
 
-static int check_names(struct node *node, const char *act) {
-	for (unsigned which = 0;; which++) {
-		AUTO_FREE char *path = node_path(node, which, NULL);
+static int check_names(struct node *node, const char *act, unsigned *count) {
+	for (*count = 0;; ++*count) {
+		AUTO_FREE char *path = node_path(node, *count, NULL);
 		if (!path)
 			return errno != ENOENT ? failure() : workspace.write ? 0 : EROFS;
 		int error = check_path(act, path, node->identity.type);
@@ -137,15 +137,17 @@ static int check_names(struct node *node, const char *act) {
 
 /* `added` is how many names the act gives the file, which need not be searched for later. */
 static int check_file(struct node *node, const char *act, uint32_t added) {
-	int error = check_names(node, act);
-	if (error || S_ISDIR(node->identity.type) ||
+	unsigned names;
+	int error = check_names(node, act, &names);
+	if (error || S_ISDIR(node->identity.type) || node == &node_root ||
 	    workspace.protect.list.count + workspace.hide.list.count == 0)
 		return error;
 	AUTO_PUT struct handle *handle = handle_get(node, ACCESS_PATH);
 	struct status status;
 	if ((error = handle ? status_at(handle->fd, "", &status) : failure()))
 		return error;
-	if (has_aliases(&status) && status.stat.st_nlink > node->cleared_links &&
+	/* An open file that has lost the name it was opened by may have just the guarded one left. */
+	if ((has_aliases(&status) || names == 0) && status.stat.st_nlink > node->cleared_links &&
 	    alias_of(&status) != ALIAS_FREE) {
 		AUTO_FREE char *path = node_path(node, 0, NULL);
 		return refuse(EACCES, act, path ? path : "a file", "it may be a hard link to a protected file", "");

@@ -1,6 +1,7 @@
-"""Mounting sharefs, for its tests and its benchmark."""
+"""Mounting sharefs and lending workspaces, for their tests and benchmarks."""
 
 import contextlib
+import json
 import subprocess
 import textwrap
 from collections.abc import Iterator
@@ -72,3 +73,64 @@ def mounted(base: Path, *extra: str, source: Path | None = None, prefix: tuple =
     with unmounting(share.path):
         lab.output(*prefix, "sharefs", "-o", root_options(share.source, *extra), share.path, user="root")
         yield share
+
+
+# Runs each line of its input as a script, so that one container and its caches last through a test.
+AGENT = """
+import json, subprocess, sys, time
+for line in sys.stdin:
+    start = time.perf_counter()
+    done = subprocess.run(["sh", "-ec", json.loads(line)], stdin=subprocess.DEVNULL, capture_output=True, text=True)
+    print(json.dumps([done.returncode, done.stdout, done.stderr, time.perf_counter() - start]), flush=True)
+"""
+
+
+class Shell:
+    """Runs alice's scripts in `directory`, by way of the command `prefix`."""
+
+    def __init__(self, directory: Path, *prefix: object, **options: object) -> None:
+        self.process = lab.start(*prefix, "python3", "-Ic", AGENT, cwd=directory, **options)
+        self.seconds = 0.0
+
+    def sh(self, script: str) -> subprocess.CompletedProcess:
+        print(json.dumps(textwrap.dedent(script)), file=self.process.stdin, flush=True)
+        answer = self.process.stdout.readline()
+        assert answer, self.process.stderr.read()
+        *result, self.seconds = json.loads(answer)
+        return subprocess.CompletedProcess(script, *result)
+
+    def out(self, script: str) -> str:
+        result = self.sh(script)
+        assert result.returncode == 0, f"{script} gave {result.returncode}: {result.stderr}"
+        return result.stdout
+
+    def comes_to(self, script: str, expected: str) -> None:
+        lab.eventually(lambda: self.sh(script).stdout == expected, f"{script} to print {expected!r}")
+
+    def end(self) -> str:
+        """Returns what hakurei printed."""
+        errors = self.process.communicate()[1]
+        assert self.process.returncode == 0, errors
+        return errors
+
+
+@contextlib.contextmanager
+def lent(directory: Path, *flags: object, lend: tuple = ("--workspace", "."), **options: object) -> Iterator[Shell]:
+    """A shell in a container that has `directory` for its workspace."""
+    shell = Shell(directory, "hakurei", "exec", *lend, *flags, "--", **options)
+    shell.out("true")
+    yield shell
+    if shell.process.returncode is None:
+        assert shell.end() == ""
+
+
+def outside(directory: Path, script: str) -> str:
+    return lab.output("sh", "-ec", textwrap.dedent(script), cwd=directory, timeout=300)
+
+
+def inside(directory: Path, script: str, *flags: object, **options: object) -> subprocess.CompletedProcess:
+    command = "sh", "-ec", textwrap.dedent(script)
+    return lab.hakurei("exec", "--workspace", ".", *flags, "--", *command, cwd=directory, **options)
+
+
+NEW_REPOSITORY = "git init -qb main; git config user.name Alice; git config user.email alice@example.org"

@@ -54,8 +54,9 @@ def test_exec_reaches_the_mount(share):
     assert os.listdir(share.source) == ["file"]
 
 
-def test_two_uids_never_see_each_other_in_a_million_calls(share):
-    calls = 500_000
+@pytest.mark.timeout(600)
+@pytest.mark.parametrize("calls", [25_000, pytest.param(500_000, marks=pytest.mark.slow)])
+def test_two_uids_in_tight_loops_never_see_each_other(share, calls):
     share.out("touch file")
     probe = lab.PROBES / "owner", share.path / "file", str(calls)
     for process in [lab.start(*probe, user="alice"), lab.start(*probe, user="bob", group=2000)]:
@@ -64,7 +65,7 @@ def test_two_uids_never_see_each_other_in_a_million_calls(share):
 
 def test_modes_and_owners_are_accepted_and_unchanged(share):
     share.out("cp -a /etc/apt copy; tar cf - -C /etc apt | tar xpf - --same-owner; diff -r copy apt")
-    share.out("touch file; chmod 4777 file; chown 0:0 file; chmod 0 apt; ! test -x file; test -x apt")
+    share.out("touch file; chmod 4777 file; chown 0:0 file; chmod 0 apt; test ! -x file; test -x apt")
     assert share.out("stat -c '%a %U' file apt") == "600 alice\n700 alice\n"
     assert share.out("stat -c %Y copy") == lab.output("stat", "-c", "%Y", "/etc/apt")
     assert (share.source / "file").stat().st_mode == 0o100600
@@ -189,7 +190,8 @@ def test_what_was_synced_survives_a_killed_server(public):
 
 
 @pytest.mark.timeout(300)
-def test_200000_files_fit_1024_descriptors_and_their_memory_comes_back(public):
+@pytest.mark.parametrize("files", [20_000, pytest.param(200_000, marks=pytest.mark.slow)])
+def test_many_files_fit_1024_descriptors_and_their_memory_comes_back(public, files):
     script = """
         import os, resource
         resource.setrlimit(resource.RLIMIT_NOFILE, (4096, 4096))
@@ -204,16 +206,17 @@ def test_200000_files_fit_1024_descriptors_and_their_memory_comes_back(public):
     """
     limit = "prlimit", "--nofile=1024"
     with disk(public, "nr_inodes=0") as source, mounted(public, source=source, prefix=limit) as share:
-        fill = "import os\nfor name in 'ab':\n os.mkdir(name)\n for n in range(100_000): os.mknod(f'{name}/{n}')"
+        each = files // 2
+        fill = f"import os\nfor d in 'ab':\n os.mkdir(d)\n for n in range({each}): os.mknod(d + '/%d' % n)"
         lab.output("setpriv", "--reuid=1023", "python3", "-c", fill, user="root", cwd=source)
 
         def memory():
             return int(status_of(share.server)["RssAnon"].split()[0])
 
         idle = memory()
-        assert python(script, cwd=share.path, timeout=240) == "99999 100000\na/0\na/1\n"
+        assert python(script, cwd=share.path, timeout=240) == f"{each - 1} {each}\na/0\na/1\n"
         full = memory()
-        assert full - idle > 10_000
+        assert full - idle > files / 20
         # Remounting drops this filesystem's unused entries, and no other's.
         assert libc.mount(None, bytes(share.path), None, MS_REMOUNT, None) == 0
         lab.eventually(lambda: memory() - idle < (full - idle) / 4, "the memory to fall")
