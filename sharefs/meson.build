@@ -32,7 +32,7 @@ sharefs_core = declare_dependency(
 executable(
   'sharefs',
   'storage/group.c', 'storage/main.c', 'storage/options.c', 'storage/passthrough.c', 'storage/policy.c',
-  'storage/privilege.c',
+  'storage/privilege.c', 'storage/withheld.c',
   dependencies: sharefs_core,
   install: true,
 )

@@ -103,8 +103,8 @@ bool identity_equal(const struct identity *a, const struct identity *b) {
 }
 
 bool node_init(int root) {
-	struct statfs filesystem;
-	if (fstatfs(root, &filesystem) != 0)
+	struct statfs filesystem = {0};
+	if (fstatfs(root, &filesystem) != 0 && errno != EPERM)
 		return false;
 	/* On an overlay, a file is born again when it is first changed. */
 	births_are_stable = filesystem.f_type != OVERLAYFS_SUPER_MAGIC;

@@ -13,15 +13,15 @@
 static const char usage[] = "usage: sharefs [-f] [-d] -o source=DIR[,OPTION...] MOUNTPOINT";
 
 static const char help[] = "\n"
-                           "  -f              stay in the foreground\n"
-                           "  -d              the same, and print every request\n"
-                           "  -o source=DIR   the backing directory\n"
-                           "  -o setuid=UID   as root: the user to serve as\n"
-                           "  -o setgid=GID   as root: the group to serve as\n"
-                           "  -o mkdir        as root: make DIR for that user and group\n"
-                           "  -o allow_other  admit everyone who can reach MOUNTPOINT\n"
-                           "  -o group=GID    admit only the members of a group\n"
-                           "  -o passthrough  as root: let the kernel read and write backing files itself\n"
+                           "  -f                  stay in the foreground\n"
+                           "  -d                  the same, and print every request\n"
+                           "  -o source=DIR       the backing directory\n"
+                           "  -o setuid=UID       as root: the user to serve as\n"
+                           "  -o setgid=GID       as root: the group to serve as\n"
+                           "  -o mkdir            as root: make DIR for that user and group\n"
+                           "  -o allow_other      admit everyone who can reach MOUNTPOINT\n"
+                           "  -o allow_group=GID  of those, admit only a group's members (also: group=GID)\n"
+                           "  -o passthrough      as root: let the kernel read and write backing files\n"
                            "\n"
                            "See sharefs(8).\n";
 
@@ -41,6 +41,11 @@ static uint32_t read_id(const char *name, const char *text, uint64_t least) {
 	if (!parse_number(text, UINT32_MAX - 1, &id) || id < least)
 		die("invalid value for option %s", name);
 	return (uint32_t)id;
+}
+
+static void restrict_to(struct options *options, const char *name, const char *group) {
+	options->group = read_id(name, group, 0);
+	options->restricted = true;
 }
 
 static void pass_on(struct options *options, const char *option) {
@@ -69,8 +74,9 @@ static int take_option(void *data, const char *option, int key, struct fuse_args
 	} else if ((value = value_of(option, "setgid"))) {
 		options->gid = read_id("setgid", value, 1);
 	} else if ((value = value_of(option, "group"))) {
-		options->group = read_id("group", value, 0);
-		options->restricted = true;
+		restrict_to(options, "group", value);
+	} else if ((value = value_of(option, "allow_group"))) {
+		restrict_to(options, "allow_group", value);
 	} else if (strcmp(option, "mkdir") == 0) {
 		options->mkdir = true;
 	} else if (strcmp(option, "passthrough") == 0) {
@@ -143,6 +149,9 @@ void options_read(struct options *options, int argc, char **argv) {
 	if (faking)
 		exit(0);
 	options->mountpoint = argv[argc - 1];
+	const char *group = mount_helper && !options->restricted ? withheld_group(options->mountpoint) : NULL;
+	if (group)
+		restrict_to(options, "group", group);
 	if (operands == 2)
 		pass_on(options, arena_printf("fsname=%s", argv[optind]));
 	pass_on(options, "subtype=sharefs");

@@ -21,6 +21,9 @@ const struct policy *storage_policy(const struct options *options);
 /* Whether the process that made a request is in a group. */
 bool is_member(fuse_req_t request, gid_t group);
 
+/* For mount(8)'s helper: the value of a group= option that mount(8) was given, or NULL. */
+const char *withheld_group(const char *mountpoint);
+
 /* The rest log their failures. */
 
 /* Opens the source, having made it if that was asked for, and checks that the server can use it. Or -1. */

@@ -1,4 +1,5 @@
 /* What the patterns mean for a path. */
+#include <errno.h>
 #include <linux/magic.h>
 #include <string.h>
 #include <sys/statfs.h>
@@ -35,6 +36,9 @@ const char *why_protected(const char *path, mode_t type) {
 
 bool is_kernel_filesystem(int fd) {
 	struct statfs filesystem;
-	return fstatfs(fd, &filesystem) != 0 || filesystem.f_type == PROC_SUPER_MAGIC ||
-	       filesystem.f_type == SYSFS_MAGIC || filesystem.f_type == CGROUP2_SUPER_MAGIC;
+	/* Only a FUSE server refuses this, as the document portal does for its own directories. */
+	if (fstatfs(fd, &filesystem) != 0)
+		return errno != EPERM;
+	return filesystem.f_type == PROC_SUPER_MAGIC || filesystem.f_type == SYSFS_MAGIC ||
+	       filesystem.f_type == CGROUP2_SUPER_MAGIC;
 }

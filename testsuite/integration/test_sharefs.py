@@ -190,7 +190,7 @@ def test_what_was_synced_survives_a_killed_server(public):
 
 
 @pytest.mark.timeout(300)
-@pytest.mark.parametrize("files", [20_000, pytest.param(200_000, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("files", [40_000, pytest.param(200_000, marks=pytest.mark.slow)])
 def test_many_files_fit_1024_descriptors_and_their_memory_comes_back(public, files):
     script = """
         import os, resource

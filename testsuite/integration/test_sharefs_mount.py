@@ -181,3 +181,22 @@ def test_group_admits_only_its_members(public):
             assert "Permission denied" in lab.run(*command, user="bob").stderr, command
         assert python("import os, sys; print(os.access(sys.argv[1], os.F_OK))", file, user="bob") == "False\n"
         assert lab.output("stat", "-c", "%u:%g %a", share.path, user="bob") == "0:2000 770\n"
+
+
+@pytest.mark.parametrize("option", ["allow_group=2000", "group=2000"])
+@pytest.mark.parametrize("given", ["fstab", "-o {}", "-no{}", "--options={}"])
+def test_the_group_holds_through_mount(public, option, given):
+    mountpoint, fstab = public / "mount", Path("/etc/fstab")
+    mountpoint.mkdir()
+    options, saved = f"{option},{root_options(public / 'source')}", fstab.read_text()
+    with unmounting(mountpoint):
+        if given == "fstab":
+            fstab.write_text(f"sharefs {mountpoint}/ fuse.sharefs {options} 0 0\n")
+            result = lab.run("mount", "-a", user="root")
+            fstab.write_text(saved)
+        else:
+            flags = given.format(options).split()
+            result = lab.run("mount", "-t", "fuse.sharefs", *flags, "sharefs", mountpoint, user="root")
+        assert (result.returncode, result.stderr) == (0, "")
+        lab.output("touch", mountpoint / "file")
+        assert "Permission denied" in lab.run("cat", mountpoint / "file", user="bob").stderr
