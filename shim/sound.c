@@ -5,6 +5,7 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
+#include <unistd.h>
 
 #include "common/fd.h"
 #include "common/log.h"
@@ -29,13 +30,17 @@ static int listen_in(const char *directory) {
 }
 
 bool sound_start(const struct job *job, struct container *container) {
+	/* Init reports the start before the exec, so a missing program would not stop the launch. */
+	if (access(job->sound.path, X_OK) != 0)
+		return fail("cannot execute %s: %s", job->sound.path, cause());
 	AUTO_CLOSE int listener = listen_in(job->directory);
 	if (listener < 0)
 		return fail("cannot make the sound socket in %s: %s", job->directory, cause());
 	if (!container_start(container, &job->sound, &job->distrust, &listener, 1))
 		return false;
 
-	/* Only the exec is awaited. Clients that come before the server is up wait in the socket's backlog. */
+	/* Only the container is awaited. Clients that come before the server is up wait in the socket's backlog.
+	 */
 	struct message reply;
 	if (!message_send_value(container->socket, MESSAGE_START, 0) ||
 	    !message_receive(container->socket, &reply))

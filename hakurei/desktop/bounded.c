@@ -5,7 +5,6 @@
 #include <poll.h>
 #include <signal.h>
 #include <sys/prctl.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "common/fd.h"
@@ -19,7 +18,10 @@ static bool detach(pid_t parent, int *fds, size_t count) {
 	       arrange_fds(fds, count);
 }
 
-/* The result comes through a pipe, because a status is lost if the caller left SIGCHLD ignored. */
+/*
+ * The result comes through a pipe, and the fork is left for the manager's loop or its heir to reap: a request
+ * that a FUSE server has taken outlasts even SIGKILL.
+ */
 bool run_bounded(const char *server, bool (*work)(const void *argument), const void *argument, int fd) {
 	int ends[2];
 	if (pipe2(ends, O_CLOEXEC) != 0)
@@ -36,10 +38,8 @@ bool run_bounded(const char *server, bool (*work)(const void *argument), const v
 
 	struct pollfd ready = {.fd = answer, .events = POLLIN};
 	if (TEMP_FAILURE_RETRY(poll(&ready, 1, TIMEOUT_SECONDS * 1000)) <= 0) {
-		/* Not waited for: a request that a FUSE server has taken outlasts even this signal. */
 		kill(pid, SIGKILL);
 		return fail("%s did not answer within %d seconds", server, TIMEOUT_SECONDS);
 	}
-	TEMP_FAILURE_RETRY(waitpid(pid, NULL, 0));
 	return ready.revents & POLLIN;
 }

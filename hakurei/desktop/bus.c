@@ -1,5 +1,6 @@
 /* D-Bus: both buses, through one container that holds the relay (relay/) and xdg-dbus-proxy. */
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -7,14 +8,14 @@
 #include "build_config.h"
 #include "common/fd.h"
 #include "common/log.h"
-#include "common/text.h"
+#include "common/message.h"
 #include "hakurei/desktop/bus_address.h"
 #include "hakurei/desktop/desktop.h"
 #include "hakurei/desktop/parts.h"
 #include "hakurei/desktop/relay/relay.h"
 #include "hakurei/launch/children.h"
 
-#define SETUP_FD 3
+#define DRAIN_TIMEOUT_MS 1000
 #define PROXY_NAME "the D-Bus proxy"
 #define SYSTEM_SOCKET "/run/dbus/system_bus_socket"
 
@@ -59,11 +60,12 @@ bool bus_plan(struct plan *plan) {
 static struct container_plan plan_proxy(const struct plan *plan,
                                         const struct server *const servers[BUS_COUNT]) {
 	struct container_plan proxy = {0};
-	plan_helper(&proxy, LIBEXEC_DIR "/hakurei-relay", plan->host->uid, plan->host->gid);
+	plan_bare_helper(&proxy, LIBEXEC_DIR "/hakurei-relay", plan->host->uid, plan->host->gid);
+	plan_op(&proxy, (struct op){OP_BIND, OP_DEVICES, .src = "/dev/null", .dst = "/dev/null"});
+	proxy.wait_delay_ms = DRAIN_TIMEOUT_MS;
 	portal_identify(plan, &proxy);
-	strings_add(&proxy.args, servers[SYSTEM_BUS] ? "2" : "1");
 	strings_add(&proxy.args, XDG_DBUS_PROXY_PATH);
-	strings_add(&proxy.args, arena_printf("--fd=%d", RELAY_READY_FD));
+	strings_add(&proxy.args, arena_printf("--fd=%d", RELAY_CONTROL_FD));
 	/* GIO's modules are of no use to it, and finding them takes time. */
 	plan_env(&proxy, "GIO_MODULE_DIR", "/nonexistent");
 
@@ -90,24 +92,31 @@ void bus_print(const struct plan *plan, FILE *out) {
 	plan_print_container(&proxy, "D-Bus proxy", out);
 }
 
-/* The proxy connects only for a client, so without this a dead bus would go unnoticed until then. */
-static bool check_bus(const void *title) {
-	char line[RELAY_LINE_MAX] = "";
-	size_t size = 1 + relay_claim(line + 1, "AUTH EXTERNAL", getuid());
-	if (send(SETUP_FD, line, size, MSG_NOSIGNAL) != (ssize_t)size)
-		return fail("%s closed the connection", (const char *)title);
-	ssize_t got = TEMP_FAILURE_RETRY(recv(SETUP_FD, line, strlen("OK "), MSG_WAITALL));
+static bool hear_bus(int connection, const void *server) {
+	char reply[3];
+	ssize_t got = recv(connection, reply, sizeof(reply), MSG_DONTWAIT);
 	if (got <= 0)
-		return fail("%s closed the connection", (const char *)title);
-	return starts_with(line, "OK ") || fail("%s refuses uid %u", (const char *)title, getuid());
+		return fail("%s closed the connection", server_title(server));
+	return memcmp(reply, "OK ", (size_t)got) == 0 ||
+	       fail("%s refuses uid %u", server_title(server), getuid());
 }
 
-/* Connects to the first of the bus's servers that is there. */
-static const struct server *reach(const struct bus *bus, int *connection) {
+/* The proxy connects only for a client, so without this a dead bus would go unnoticed until then. */
+static bool check_bus(const struct server *server, int connection) {
+	children_await(server_title(server), connection, hear_bus, server);
+	char line[RELAY_LINE_MAX] = "";
+	size_t size = 1 + relay_claim(line + 1, "AUTH EXTERNAL", getuid());
+	return send(connection, line, size, MSG_NOSIGNAL | MSG_DONTWAIT) == (ssize_t)size ||
+	       fail("%s closed the connection", server_title(server));
+}
+
+/* The first of the bus's servers that is there. */
+static const struct server *reach(const struct bus *bus) {
 	int first_error = 0;
 	EACH (server, bus->servers) {
-		if ((*connection = server_connect(server)) >= 0)
-			return server;
+		int connection = server_connect(server);
+		if (connection >= 0)
+			return check_bus(server, connection) ? server : NULL;
 		first_error = first_error ?: errno;
 		log_debug("cannot reach %s: %s", server_title(server), cause());
 	}
@@ -117,7 +126,7 @@ static const struct server *reach(const struct bus *bus, int *connection) {
 }
 
 /* The proxy's first byte comes with its pid, which the manager has no other way to learn. */
-static bool await_proxy(const void *plan) {
+static bool hear_proxy(int socket, const void *plan) {
 	char byte;
 	union {
 		struct cmsghdr header;
@@ -129,49 +138,44 @@ static bool await_proxy(const void *plan) {
 	    .msg_control = &control,
 	    .msg_controllen = sizeof(control),
 	};
-	if (TEMP_FAILURE_RETRY(recvmsg(SETUP_FD, &message, 0)) != 1 ||
-	    control.header.cmsg_type != SCM_CREDENTIALS)
+	if (recvmsg(socket, &message, MSG_DONTWAIT) != 1 || control.header.cmsg_type != SCM_CREDENTIALS)
 		return fail(PROXY_NAME " ended before it was ready");
 	struct ucred sender;
 	memcpy(&sender, CMSG_DATA(&control.header), sizeof(sender));
 	return portal_record(plan, sender.pid);
 }
 
-static bool start_proxy(const struct plan *plan, const struct server *const servers[BUS_COUNT]) {
+bool bus_begin(const struct plan *plan) {
 	const struct bus *buses = plan->desktop->buses;
-	AUTO_CLOSE int session = desktop_listen(plan, buses[SESSION_BUS].label);
-	AUTO_CLOSE int system = -1;
-	if (session < 0 || (servers[SYSTEM_BUS] && (system = desktop_listen(plan, buses[SYSTEM_BUS].label)) < 0))
-		return false;
+	const struct server *servers[BUS_COUNT] = {0};
+	for (int i = 0; i < BUS_COUNT && buses[i].policy; i++)
+		if (!(servers[i] = reach(&buses[i])))
+			return false;
 
-	/* The proxy writes a byte once it is ready, and ends when the other end closes. */
-	int ends[2], on = 1;
+	int ends[2], on = 1, copy;
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
 		return fail("cannot make a socket for " PROXY_NAME ": %s", cause());
-	AUTO_CLOSE int ready = ends[1];
-	children_keep(ends[0]);
-	if (setsockopt(ends[0], SOL_SOCKET, SO_PASSCRED, &on, sizeof(on)) != 0)
+	AUTO_CLOSE int theirs = ends[1];
+	children_keep(plan->desktop->proxy_socket = ends[0]);
+	if (setsockopt(ends[0], SOL_SOCKET, SO_PASSCRED, &on, sizeof(on)) != 0 ||
+	    (copy = fcntl(ends[0], F_DUPFD_CLOEXEC, 0)) < 0)
 		return fail("cannot make a socket for " PROXY_NAME ": %s", cause());
+	children_await(PROXY_NAME, copy, hear_proxy, plan);
 
 	struct container_plan proxy = plan_proxy(plan, servers);
-	int fds[] = {ready, session, system};
-	return children_container(PROXY_NAME, &proxy, fds, system < 0 ? 2 : 3) &&
-	       children_setup(PROXY_NAME, await_proxy, plan, ends, 1);
-}
-
-static bool start_check(const struct server *server, int connection) {
-	const char *title = server_title(server);
-	return children_setup(title, check_bus, title, &connection, 1);
+	return children_container(PROXY_NAME, &proxy, &theirs, 1);
 }
 
 bool bus_start(const struct plan *plan) {
 	const struct bus *buses = plan->desktop->buses;
-	const struct server *servers[BUS_COUNT] = {0};
-	AUTO_CLOSE int session = -1;
-	AUTO_CLOSE int system = -1;
-	if (!(servers[SESSION_BUS] = reach(&buses[SESSION_BUS], &session)) ||
-	    (buses[SYSTEM_BUS].policy && !(servers[SYSTEM_BUS] = reach(&buses[SYSTEM_BUS], &system))))
-		return false;
-	return start_proxy(plan, servers) && start_check(servers[SESSION_BUS], session) &&
-	       (system < 0 || start_check(servers[SYSTEM_BUS], system));
+	struct message listeners = {MESSAGE_PROXY_LISTENER};
+	bool started = true;
+	for (int i = 0; started && i < BUS_COUNT && buses[i].policy; i++)
+		if ((started = (listeners.fds[i] = desktop_listen(plan, buses[i].label)) >= 0))
+			listeners.fd_count++;
+	/* A proxy that is gone is noticed by reading from it. */
+	if (started && !message_send(plan->desktop->proxy_socket, &listeners) && errno != EPIPE)
+		started = fail("cannot give " PROXY_NAME " its sockets: %s", cause());
+	message_close_fds(&listeners);
+	return started;
 }

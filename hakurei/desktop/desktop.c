@@ -49,11 +49,14 @@ static bool make_run_directory(const char *path) {
 	return fail("cannot make %s in XDG_RUNTIME_DIR: %s", path, cause());
 }
 
+bool desktop_begin(const struct plan *plan) {
+	return !plan->config->enablements.dbus || bus_begin(plan);
+}
+
 bool desktop_start(const struct plan *plan) {
 	if (!plan->desktop)
 		return true;
 	const struct enablements *enabled = &plan->config->enablements;
-	/* The proxy takes the longest, so it goes first. */
 	return (!enabled->dbus || bus_start(plan)) && (!enabled->pipewire || pipewire_start(plan)) &&
 	       (!enabled->wayland || wayland_start(plan)) && (!enabled->x11 || x11_start(plan)) &&
 	       (!plan->host->run_dir_path || make_run_directory(plan->host->run_dir_path));

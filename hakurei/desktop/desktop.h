@@ -15,6 +15,9 @@ bool desktop_plan(struct plan *plan);
 void desktop_plan_sound(struct plan *plan);
 void desktop_print(const struct plan *plan, FILE *out);
 
+/* Starts the bus proxy, which takes the longest and needs no grant. */
+bool desktop_begin(const struct plan *plan);
+
 /*
  * With the plan's grants held, and before the shim gets its job: makes every socket that the container
  * binds, and starts the set-ups and helpers (launch/children.h) without waiting for them.

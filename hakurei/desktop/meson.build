@@ -3,11 +3,11 @@ manager_sources += files(
   'relay/claim.c', 'server.c', 'socket.c', 'wayland.c', 'x11.c',
 )
 
-relay_sources = files('relay/claim.c', 'relay/stream.c')
+relay_sources = files('relay/claim.c', 'relay/farewell.c', 'relay/stream.c')
 executable(
   'hakurei-relay', 'relay/main.c', relay_sources, common_sources,
   include_directories: top, dependencies: dependency('threads'),
-  c_args: static_c_args, link_args: static_link_args, override_options: static_options,
+  pie: true, link_args: static_link_args, override_options: static_options,
   install: true, install_dir: libexecdir,
 )
 

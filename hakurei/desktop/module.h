@@ -1,6 +1,6 @@
 /*
- * The code that needs a desktop library lives in shared modules (modules/), which only a short-lived fork
- * of the manager loads. So they load side by side, and a launch without them pays nothing.
+ * The code that needs a desktop library lives in shared modules (modules/), which run only in short-lived
+ * forks of the manager. So they work side by side, and a launch without them pays nothing.
  */
 #pragma once
 
@@ -27,6 +27,9 @@ struct module_request {
 	uid_t uid;
 	bool revoke;
 };
+
+/* For a module that several forks will run. NULL on failure, which module_run then reports. */
+void *module_load(const char *name);
 
 /* Loads the module that a struct module_request names, and gives it the request. Logs a failure. */
 bool module_run(const void *request);

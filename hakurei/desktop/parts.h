@@ -27,6 +27,7 @@ struct desktop_plan {
 	struct server wayland, x11, pipewire;
 	const char *x11_authority;
 	struct bus buses[BUS_COUNT];
+	int proxy_socket;          /* from bus_begin on; see RELAY_CONTROL_FD */
 	const char *portal_record; /* NULL if the app has no way to the portals */
 };
 
@@ -38,6 +39,7 @@ bool x11_start(const struct plan *plan);
 
 bool bus_plan(struct plan *plan);
 void bus_print(const struct plan *plan, FILE *out);
+bool bus_begin(const struct plan *plan);
 bool bus_start(const struct plan *plan);
 
 /* Adds the proxy's flags for a policy. */

@@ -93,6 +93,8 @@ bool x11_start(const struct plan *plan) {
 	/* A server that loses its last client resets or ends, and forgets its host list. */
 	children_keep(connection);
 	struct module_request request = request_for(server, plan->desktop->x11_authority, plan->uid);
+	/* Once for both this fork and the one that revokes. */
+	module_load(request.module);
 	return children_setup(request.server, module_run, &request, &connection, 1);
 }
 

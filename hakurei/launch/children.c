@@ -27,6 +27,8 @@ struct child {
 struct awaited {
 	const char *name;
 	int fd;
+	bool (*hear)(int fd, const void *argument);
+	const void *argument;
 };
 
 static LIST(struct child) children;
@@ -95,8 +97,9 @@ bool children_container(const char *name, const struct container_plan *plan, con
 	       (message_send_value(shim.socket, MESSAGE_START, 0) || fail("cannot start %s: %s", name, cause()));
 }
 
-void children_await(const char *name, int fd) {
-	*APPEND(awaited) = (struct awaited){name, fd};
+void children_await(const char *name, int fd, bool (*hear)(int fd, const void *argument),
+                    const void *argument) {
+	*APPEND(awaited) = (struct awaited){name, fd, hear, argument};
 }
 
 void children_keep(int fd) {
@@ -114,11 +117,10 @@ size_t children_awaited(struct pollfd *fds, size_t most) {
 bool children_take_ready(const struct pollfd *fds, size_t count) {
 	for (size_t i = 0; i < count; i++)
 		EACH (item, awaited) {
-			char byte;
 			if (!fds[i].revents || item->fd != fds[i].fd)
 				continue;
-			if (read(item->fd, &byte, 1) != 1)
-				return fail("%s ended before it was ready", item->name);
+			if (!item->hear(item->fd, item->argument))
+				return false;
 			close_fd(&item->fd);
 		}
 	return true;
@@ -156,15 +158,19 @@ static void await_end(struct child *child, int64_t deadline) {
 	shim_end(&child->process);
 }
 
-void children_end(void) {
+void children_cancel(void) {
 	EACH (child, children)
 		if (child->process.pid > 0 &&
 		    !(child->process.socket >= 0 && message_send_value(child->process.socket, MESSAGE_CANCEL, 0)))
 			kill(child->process.pid, child->is_setup ? SIGKILL : SIGTERM);
-	EACH (fd, kept)
-		close_fd(fd);
+}
+
+void children_end(void) {
 	int64_t deadline = now_ms() + END_TIMEOUT_MS;
 	EACH (child, children)
 		if (child->process.pid > 0)
 			await_end(child, deadline);
+	/* Only now, or a helper that is still starting would complain of them. */
+	EACH (fd, kept)
+		close_fd(fd);
 }

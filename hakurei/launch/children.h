@@ -30,8 +30,12 @@ bool children_setup(const char *name, bool (*work)(const void *argument), const 
 bool children_helper(const char *name, const struct strings *args, const int *fds, size_t fd_count);
 bool children_container(const char *name, const struct container_plan *plan, const int *fds, size_t fd_count);
 
-/* The program starts only once `fd` has given a byte. Takes the descriptor. */
-void children_await(const char *name, int fd);
+/*
+ * The program starts only once `fd` is readable and `hear`, which must not wait, has returned true. One that
+ * returns false has said why. Takes the descriptor.
+ */
+void children_await(const char *name, int fd, bool (*hear)(int fd, const void *argument),
+                    const void *argument);
 
 /* Takes a descriptor that must stay open until the instance ends. */
 void children_keep(int fd);
@@ -46,7 +50,7 @@ void children_distrust(const struct distrust *distrust);
 /* Fills `fds` with what is still awaited, and returns how many there are. */
 size_t children_awaited(struct pollfd *fds, size_t most);
 
-/* False once an awaited descriptor has closed in silence. */
+/* False once an awaited descriptor has brought bad news. */
 bool children_take_ready(const struct pollfd *fds, size_t count);
 
 /* Takes note of a child that was reaped. False if that must fail a launch that has not `started`. */
@@ -55,4 +59,6 @@ bool children_reaped(pid_t pid, int wait_status, bool started);
 /* The name of something that the program's start still waits for, or NULL. */
 const char *children_pending(void);
 
+/* The first asks them all to end, and the second waits for that. */
+void children_cancel(void);
 void children_end(void);

@@ -76,8 +76,9 @@ static bool prepare(struct instance *instance, struct config *config, const stru
 	struct plan *plan = &instance->plan;
 	if (!find_groups(config, &gids) || !shim_spawn(&instance->shim, config->identity, &gids) ||
 	    !shim_greet(&instance->shim, config->identity, &userid) || !host_describe(&instance->host, userid) ||
-	    !make_plan(instance, config, options) || !store_open(&instance->store, &instance->host, true) ||
-	    !grant_all(instance) || !desktop_start(plan) || !shim_send_job(&instance->shim, &plan->job, NULL, 0))
+	    !make_plan(instance, config, options) || !desktop_begin(plan) ||
+	    !store_open(&instance->store, &instance->host, true) || !grant_all(instance) ||
+	    !desktop_start(plan) || !shim_send_job(&instance->shim, &plan->job, NULL, 0))
 		return false;
 
 	/* The rest overlaps with init's work. A sweep that fails has said so, and harms no new instance. */
@@ -113,8 +114,9 @@ int launch(struct config *config, const struct launch_options *options) {
 
 	/* The container ends first, then what it used. */
 	shim_end(&instance.shim);
-	children_end();
+	children_cancel();
 	grants_release(&instance.holdings, &instance.host);
+	children_end();
 	store_remove(&instance.store);
 	return status;
 }

@@ -32,13 +32,11 @@ void plan_kernel_mounts(struct container_plan *container, bool host_devices) {
 	plan_tmpfs(container, "/dev/shm", 01777, 0);
 }
 
-void plan_helper(struct container_plan *container, const char *path, uid_t uid, gid_t gid) {
+void plan_bare_helper(struct container_plan *container, const char *path, uid_t uid, gid_t gid) {
 	static const char *const system[] = {"/usr", "/bin", "/lib", "/lib64", "/nix/store", "/etc/ld.so.cache"};
 	*container = (struct container_plan){
 	    .uid = uid, .gid = gid, .path = path, .cwd = "/", .sched_policy = SCHED_INHERIT};
 	strings_add(&container->args, path);
-	plan_op(container, (struct op){OP_PROC, .dst = "/proc"});
-	plan_op(container, (struct op){OP_DEV, .dst = "/dev"});
 	plan_tmpfs(container, "/tmp", 01777, 0);
 
 	bool is_bound = false;
@@ -54,4 +52,10 @@ void plan_helper(struct container_plan *container, const char *path, uid_t uid, 
 	}
 	if (!is_bound)
 		plan_op(container, (struct op){OP_BIND, .src = path, .dst = path});
+}
+
+void plan_helper(struct container_plan *container, const char *path, uid_t uid, gid_t gid) {
+	plan_bare_helper(container, path, uid, gid);
+	plan_op(container, (struct op){OP_PROC, .dst = "/proc"});
+	plan_op(container, (struct op){OP_DEV, .dst = "/dev"});
 }

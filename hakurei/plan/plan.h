@@ -56,3 +56,6 @@ void plan_env(struct container_plan *container, const char *name, const char *va
  * `args` holds argv[0], `path`. It ends when its program does.
  */
 void plan_helper(struct container_plan *container, const char *path, uid_t uid, gid_t gid);
+
+/* The same without /proc and /dev, which are most of its mounts. */
+void plan_bare_helper(struct container_plan *container, const char *path, uid_t uid, gid_t gid);

@@ -1,7 +1,7 @@
 """A real desktop for alice: sway with Xwayland, both buses, PipeWire with wireplumber, and mako.
 
-A test module takes the fixture with `from desktop import desktop  # noqa: F401`, and passes `env=desktop.env`
-to what it launches. Elsewhere, `with Desktop() as desktop:` does the same.
+A test takes the `desktop` fixture, which lasts for its module, and passes `env=desktop.env` to what it launches.
+Elsewhere, `with Desktop() as desktop:` does the same.
 """
 
 import contextlib
@@ -57,10 +57,14 @@ class Servers(contextlib.ExitStack):
         """Waits until `condition` holds, and fails with the server's log if that ends first."""
 
         def ready():
-            assert self.servers[name].poll() is None, f"{name} ended: {self.log(name)}"
+            assert self.servers[name].poll() is None, f"{name} ended"
             return condition()
 
-        return lab.eventually(ready, name, timeout=40)
+        try:
+            return lab.eventually(ready, name, timeout=40)
+        except AssertionError as error:
+            error.add_note(self.log(name))
+            raise
 
     def output(self, *command, **options):
         """The output of a command that alice runs on this desktop, outside any container."""
@@ -92,13 +96,21 @@ class Servers(contextlib.ExitStack):
 
 
 def _end(server):
+    """With all of its group, such as sway's Xwayland, which holds the display's abstract socket."""
+
+    def group_is_gone():
+        server.poll()
+        try:
+            os.killpg(server.pid, signal.SIGKILL)
+        except ProcessLookupError:
+            return True
+        return False
+
     if server.poll() is None:
         os.killpg(server.pid, signal.SIGTERM)
-    try:
+    with contextlib.suppress(subprocess.TimeoutExpired):
         server.wait(10)
-    except subprocess.TimeoutExpired:
-        os.killpg(server.pid, signal.SIGKILL)
-        server.wait()
+    lab.eventually(group_is_gone, "a server's end")
 
 
 class Desktop(Servers):
@@ -128,6 +140,9 @@ class Desktop(Servers):
         config.write_text("xwayland force\noutput * resolution 1280x800\nswaybg_command -\n")
         self.env["SWAYSOCK"] = RUNTIME / "sway.sock"
         headless = {"WLR_BACKENDS": "headless", "WLR_RENDERER": "pixman", "WLR_LIBINPUT_NO_DEVICES": 1}
+        # A sway that ends badly leaves these, and the next would take another display.
+        for path in (X11_SOCKET, Path("/tmp/.X0-lock")):
+            self.callback(path.unlink, missing_ok=True)
         self.serve("sway", "sway", "--config", config, env=headless)
         self.env |= {"WAYLAND_DISPLAY": "wayland-1", "DISPLAY": ":0"}
         self.wait_for("sway", lambda: lab.run("xhost", env=self.env).returncode == 0)

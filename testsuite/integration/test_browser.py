@@ -5,7 +5,6 @@ from pathlib import Path
 
 import lab
 import pytest
-from desktop import desktop  # noqa: F401
 
 pytestmark = pytest.mark.apps
 

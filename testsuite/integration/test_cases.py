@@ -11,7 +11,6 @@ from types import SimpleNamespace
 
 import lab
 import pytest
-from desktop import desktop  # noqa: F401
 
 NAMES = ("simple", "tty", "mapuid", "device", "pdlike")
 
@@ -59,7 +58,7 @@ def observe_from_outside(case):
 
 
 @pytest.fixture(scope="module")
-def cases(desktop):  # noqa: F811
+def cases(desktop):
     with contextlib.ExitStack() as stack:
         started = {name: start_case(name, desktop.env, stack) for name in NAMES}
         for case in started.values():

@@ -1,5 +1,6 @@
 """D-Bus, against dbus-daemon."""
 
+import itertools
 import json
 import os
 import shlex
@@ -7,7 +8,7 @@ from pathlib import Path
 
 import lab
 import pytest
-from desktop import RUNTIME, Servers, desktop  # noqa: F401
+from desktop import RUNTIME, Servers
 
 SERVICE = "org.example.Service"
 TALK = {"filter": True, "talk": [SERVICE]}
@@ -55,6 +56,20 @@ def test_many_clients_at_once_and_one_after_another(desktop):
     script = f"seq 300 | xargs -P 20 -I % {shlex.join(map(str, echo('sdbus')[:3]))} %"
     result = desktop.launch("dbus", "sh", "-c", script, top=BOTH)
     assert sorted(map(int, result.stdout.split())) == list(range(1, 301))
+
+
+def test_what_is_sent_just_before_the_end_arrives(desktop):
+    rounds = 10
+    monitor = lab.start("dbus-monitor", "member=Echo", env=desktop.env)
+    while "NameLost" not in (line := monitor.stdout.readline()):
+        assert line, monitor.stderr.read()
+    send = ("dbus-send", "--type=method_call", f"--dest={SERVICE}", "/", "org.example.Echo.Echo")
+    for number in range(rounds):
+        result = desktop.launch("dbus", *send, "string:" + "last words" * 10 ** (number % 5), top=BOTH)
+        assert (result.returncode, result.stderr) == (0, "")
+    desktop.output(*send, "string:the end")
+    heard = itertools.takewhile(lambda line: "the end" not in line, monitor.stdout)
+    assert sum("last words" in line for line in heard) == rounds
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from pathlib import Path
 import lab
 import pexpect
 import pytest
-from desktop import EVERYTHING, RUNTIME, X11_SOCKET, desktop  # noqa: F401
+from desktop import EVERYTHING, RUNTIME, X11_SOCKET
 
 SYSTEM = {"system_bus": {"filter": True}}
 STARTED = ("echo", "started")
@@ -195,7 +195,7 @@ def test_a_hung_server_is_named_and_what_it_holds_is_revoked_later(desktop):
     [
         ("xdg-dbus-proxy", "the D-Bus proxy"),
         ("hakurei-relay", "the D-Bus proxy"),
-        ("pipewire-pulse", "sound server"),
+        ("pipewire-pulse", "pipewire-pulse"),
     ],
 )
 def test_a_helper_that_dies_is_reported_and_the_app_goes_on(desktop, helper, report):

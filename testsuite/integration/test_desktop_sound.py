@@ -6,7 +6,7 @@ from pathlib import Path
 
 import lab
 import pytest
-from desktop import SINK, Servers, desktop  # noqa: F401
+from desktop import SINK, Servers
 
 NO_MICROPHONE = {"pipewire": True, "microphone": False}
 PLAY = ("sh", "-c", "head -c 20000 /dev/zero | paplay --raw --latency-msec=20")
@@ -102,7 +102,8 @@ def test_modules_cannot_be_loaded(desktop, unconfined):
 
 @pytest.mark.parametrize("enablement", ["--pipewire", "--pulse"])
 def test_pipewires_own_sockets_are_out_of_reach(desktop, enablement):
-    script = "pactl info >/dev/null && ! pw-dump && find /run /tmp -type s 2>/dev/null"
+    # Not -type, which takes a mount point for the file beneath it.
+    script = r"pactl info >/dev/null && ! pw-dump && find /run /tmp -exec test -S {} \; -print"
     result = lab.hakurei("exec", enablement, "sh", "-c", script, env=desktop.env)
     assert result.stdout == "/run/user/65534/pulse/native\n"
     assert objects(desktop, "Core")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import lab
 import pytest
-from desktop import X11_SOCKET, Servers, desktop  # noqa: F401
+from desktop import X11_SOCKET, Servers
 
 ENTRY = "SI:localuser:#10001"
 SHOW_DISPLAY = ("sh", "-c", 'xdpyinfo >/dev/null && echo "$DISPLAY"')

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import lab
 import pytest
-from desktop import RUNTIME, Servers, desktop  # noqa: F401
+from desktop import RUNTIME, Servers
 
 DOCUMENTS = RUNTIME / "doc"
 REQUEST = lab.PROBES / "portal-request"
@@ -97,11 +97,21 @@ def test_a_url_opens_in_the_users_browser(desktop, portals):
 
 def choose(desktop, method, path, then):
     """Picks `path` in the real chooser, for an app that runs `then` with what it was given in $file."""
-    request = shlex.join([str(REQUEST), "FileChooser", method, "('', 'Pick one', @a{sv} {})"])
+    request = shlex.join([str(REQUEST), "FileChooser", method, "('', 'Pick one', {'accept_label': <'_Go'>})"])
     script = f"""file=$({request} | sed -n "s|.*'file://\\([^']*\\)'.*|\\1|p"); echo "$file"; {then}"""
     process = desktop.start("dbus", "sh", "-c", script)
-    desktop.window(lambda window: window["name"] == "Pick one")
-    desktop.type("-M", "ctrl", "l", "-m", "ctrl", "-s", "300", str(path), "-s", "500", "-k", "Return")
+
+    def is_chooser(window):
+        return window["name"] == "Pick one"
+
+    def accept():
+        """GTK ignores the button until it has looked at the name."""
+        desktop.type("-M", "alt", "g", "-s", "300")
+        return not any(map(is_chooser, desktop.windows()))
+
+    desktop.window(is_chooser)
+    desktop.type("-M", "ctrl", "l", "-m", "ctrl", "-s", "300", str(path))
+    lab.eventually(accept, "the chooser to close")
     output, errors = process.communicate(timeout=30)
     assert process.returncode == 0, errors
     return output.splitlines()

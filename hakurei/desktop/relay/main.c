@@ -1,13 +1,12 @@
 /* Starts the proxy, ends with it, and gives each direction of each connection a thread. */
 #include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
-#include <spawn.h>
-#include <stdatomic.h>
+#include <semaphore.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/pidfd.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -17,25 +16,23 @@
 #include "common/fd.h"
 #include "common/job.h"
 #include "common/log.h"
-#include "common/text.h"
+#include "common/message.h"
+#include "common/signals.h"
 #include "hakurei/desktop/relay/relay.h"
 
-#define LISTENERS_MAX 2
 #define CONNECTIONS_MAX 256
 #define STACK_SIZE (256U << 10)
 
-struct connection {
-	int client, proxy;
-};
-
-static atomic_int connection_count;
+static sem_t vacancies;
 static pthread_attr_t thread_attributes;
 
 static void *copy_from_proxy(void *argument) {
-	const struct connection *connection = argument;
-	relay_from_proxy(connection->proxy, connection->client);
-	/* This wakes the other thread, which still reads what a client sent just before it closed. */
+	struct connection *connection = argument;
+	relay_from_proxy(connection);
+	/* These wake the other thread, whichever way it waits. */
 	shutdown(connection->client, SHUT_RDWR);
+	shutdown(connection->proxy, SHUT_WR);
+	/* The proxy prints a warning when a write fails. */
 	char discarded[4096];
 	while (read(connection->proxy, discarded, sizeof(discarded)) > 0)
 		;
@@ -46,16 +43,16 @@ static void end_connection(struct connection *connection) {
 	close_fd(&connection->client);
 	close_fd(&connection->proxy);
 	free(connection);
-	connection_count--;
+	sem_post(&vacancies);
 }
 
 static void *serve(void *argument) {
 	struct connection *connection = argument;
 	pthread_t other;
 	if (pthread_create(&other, &thread_attributes, copy_from_proxy, connection) == 0) {
-		relay_from_client(connection->client, connection->proxy, getuid());
+		if (!relay_from_client(connection, getuid()))
+			shutdown(connection->proxy, SHUT_WR);
 		shutdown(connection->client, SHUT_RD);
-		shutdown(connection->proxy, SHUT_WR);
 		pthread_join(other, NULL);
 	}
 	end_connection(connection);
@@ -71,61 +68,82 @@ static int connect_to_proxy(int index) {
 
 /* A client that cannot be served sees its connection close, as it would on a full bus. */
 static void admit(int listener, int index) {
+	AUTO_CLOSE int client = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
+	if (client < 0 && errno != ECONNABORTED && errno != EINTR)
+		die("cannot accept a bus client: %s", cause());
+	if (client < 0 || sem_trywait(&vacancies) != 0)
+		return;
 	struct connection *connection = malloc(sizeof(*connection));
 	if (!connection)
 		die("out of memory");
-	*connection = (struct connection){accept4(listener, NULL, NULL, SOCK_CLOEXEC), -1};
-	if (connection->client < 0 && errno != ECONNABORTED && errno != EINTR)
-		die("cannot accept a bus client: %s", cause());
+	*connection = (struct connection){take_fd(&client), connect_to_proxy(index)};
 
 	pthread_t thread;
-	if (++connection_count <= CONNECTIONS_MAX && connection->client >= 0 &&
-	    (connection->proxy = connect_to_proxy(index)) >= 0 &&
-	    pthread_create(&thread, &thread_attributes, serve, connection) == 0)
+	if (connection->proxy >= 0 && pthread_create(&thread, &thread_attributes, serve, connection) == 0)
 		pthread_detach(thread);
 	else
 		end_connection(connection);
 }
 
+/* In a group of its own, so that the SIGINT at the instance's end reaches only the relay. */
 static pid_t start_proxy(char **args) {
-	/* Its log would otherwise mix with the app's output. */
-	if (dup2(STDERR_FILENO, STDOUT_FILENO) < 0 ||
-	    close_range(RELAY_READY_FD + 1, ~0U, CLOSE_RANGE_CLOEXEC) != 0)
-		die("cannot arrange descriptors: %s", cause());
 	struct rlimit files;
 	if (getrlimit(RLIMIT_NOFILE, &files) == 0)
 		setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
-
-	pid_t pid;
-	int error = posix_spawn(&pid, args[0], NULL, NULL, args, environ);
-	if (error)
-		die("cannot start %s: %s", args[0], cause_of(error));
-	close(RELAY_READY_FD);
+	pid_t relay = getpid(), pid = fork();
+	if (pid == 0 && prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && setpgid(0, 0) == 0) {
+		if (getppid() != relay)
+			_exit(STATUS_FAILED);
+		execv(args[0], args);
+	}
+	if (pid <= 0)
+		die("cannot start %s: %s", args[0], cause());
 	return pid;
+}
+
+/* What the app sent just before it ended may still be on its way. Init bounds this wait. */
+static int drain(void) {
+	for (int i = 0; i < CONNECTIONS_MAX; i++)
+		TEMP_FAILURE_RETRY(sem_wait(&vacancies));
+	return 0;
+}
+
+static int serve_until_the_end(pid_t proxy, const struct message *listeners) {
+	struct pollfd fds[1 + MESSAGE_FDS_MAX] = {{signals_watch((int[]){SIGINT, SIGCHLD, 0}), POLLIN}};
+	if (fds[0].fd < 0)
+		die("cannot watch signals: %s", cause());
+	for (size_t i = 0; i < listeners->fd_count; i++)
+		fds[1 + i] = (struct pollfd){listeners->fds[i], POLLIN};
+
+	int status;
+	while (waitpid(proxy, &status, WNOHANG) != proxy) {
+		struct signalfd_siginfo signal;
+		if (TEMP_FAILURE_RETRY(poll(fds, 1 + listeners->fd_count, -1)) < 0)
+			die("cannot wait for bus clients: %s", cause());
+		if (fds[0].revents && signals_take(fds[0].fd, &signal) && signal.ssi_signo == SIGINT)
+			return drain();
+		for (size_t i = 0; i < listeners->fd_count; i++)
+			if (fds[1 + i].revents)
+				admit(listeners->fds[i], (int)i);
+	}
+	return exit_status_of(status);
 }
 
 int main(int argc, char **argv) {
 	log_prefix = "relay";
-	uint64_t count;
-	if (argc < 3 || !parse_number(argv[1], LISTENERS_MAX, &count))
+	if (argc < 2)
 		die("this program is a part of hakurei, which starts it");
+	pid_t proxy = start_proxy(argv + 1);
 
-	pid_t proxy = start_proxy(argv + 2);
-	struct pollfd fds[1 + LISTENERS_MAX] = {{.fd = pidfd_open(proxy, 0), .events = POLLIN}};
-	if (fds[0].fd < 0)
-		die("cannot watch %s: %s", argv[2], cause());
-	for (int i = 1; i <= (int)count; i++)
-		fds[i] = (struct pollfd){.fd = RELAY_READY_FD + i, .events = POLLIN};
+	struct message listeners;
+	if (!message_receive(RELAY_CONTROL_FD, &listeners)) {
+		if (errno != ECONNRESET)
+			log_line("cannot hear from the manager: %s", cause());
+		return STATUS_FAILED;
+	}
+	close(RELAY_CONTROL_FD);
+	sem_init(&vacancies, false, CONNECTIONS_MAX);
 	pthread_attr_init(&thread_attributes);
 	pthread_attr_setstacksize(&thread_attributes, STACK_SIZE);
-
-	while (!fds[0].revents) {
-		if (TEMP_FAILURE_RETRY(poll(fds, 1 + count, -1)) < 0)
-			die("cannot wait for bus clients: %s", cause());
-		for (int i = 1; i <= (int)count; i++)
-			if (fds[i].revents)
-				admit(fds[i].fd, i - 1);
-	}
-	int status;
-	return waitpid(proxy, &status, 0) == proxy ? exit_status_of(status) : STATUS_FAILED;
+	return serve_until_the_end(proxy, &listeners);
 }

@@ -2,7 +2,6 @@
  * A connection is lines of text, then binary messages. No read crosses the end of a message: descriptors
  * would leave with the bytes of the one before, and GDBus and sd-bus would take them for that one's.
  */
-#include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdbool.h>
@@ -16,7 +15,6 @@
 #include "hakurei/desktop/relay/relay.h"
 
 #define FDS_MAX 253 /* the kernel's, for one write */
-#define HEADER_SIZE 16
 
 /* What was read from `from` and not yet written to `to`. */
 struct stream {
@@ -92,10 +90,11 @@ static bool flush(struct stream *stream) {
 			message.msg_controllen = CMSG_SPACE(size);
 		}
 		ssize_t sent = TEMP_FAILURE_RETRY(sendmsg(stream->to, &message, MSG_NOSIGNAL));
-		if (sent < 0)
+		/* What is sent to a client that is gone is dropped, until its farewell is answered. */
+		if (sent < 0 && (stream->from_app || (errno != EPIPE && errno != ECONNRESET)))
 			return false;
 		drop_fds(stream);
-		done += (size_t)sent;
+		done = sent < 0 ? stream->size : done + (size_t)sent;
 	}
 	stream->size = 0;
 	return true;
@@ -110,26 +109,28 @@ static bool receive_line(struct stream *stream) {
 	return true;
 }
 
-static uint64_t header_number(const char *header, size_t offset) {
-	uint32_t number;
-	memcpy(&number, header + offset, sizeof(number));
-	return header[0] == 'B' ? be32toh(number) : le32toh(number);
+static bool fill(struct stream *stream, uint64_t wanted) {
+	size_t size = wanted < sizeof(stream->data) ? (size_t)wanted : sizeof(stream->data);
+	while (stream->size < size)
+		if (!receive(stream, size - stream->size))
+			return false;
+	return true;
 }
 
-static bool copy_message(struct stream *stream) {
-	while (stream->size < HEADER_SIZE)
-		if (!receive(stream, HEADER_SIZE - stream->size))
-			return false;
-	uint64_t fields = (header_number(stream->data, 12) + 7) / 8 * 8;
-	for (uint64_t left = fields + header_number(stream->data, 4); left > 0;) {
-		size_t before = stream->size, room = sizeof(stream->data) - before;
-		if (!receive(stream, left < room ? (size_t)left : room))
-			return false;
-		left -= stream->size - before;
-		if (!flush(stream))
-			return false;
-	}
-	return flush(stream);
+/* Reads as much of a message as fits, and gives its whole size, or 0. */
+static uint64_t begin_message(struct stream *stream) {
+	if (!fill(stream, RELAY_HEADER_SIZE))
+		return 0;
+	uint64_t fields = ((uint64_t)relay_number(stream->data, RELAY_FIELDS_SIZE) + 7) / 8 * 8;
+	uint64_t size = RELAY_HEADER_SIZE + fields + relay_number(stream->data, RELAY_BODY_SIZE);
+	return fill(stream, size) ? size : 0;
+}
+
+static bool finish_message(struct stream *stream, uint64_t left) {
+	do
+		left -= stream->size;
+	while (flush(stream) && left > 0 && fill(stream, left));
+	return left == 0 && stream->size == 0;
 }
 
 /* The uid comes with the mechanism's name, or in the DATA line after it. */
@@ -164,16 +165,25 @@ static bool copy_replies(struct stream *stream) {
 	return false;
 }
 
-void relay_from_client(int client, int proxy, uid_t uid) {
-	struct stream stream = {.from = client, .to = proxy, .from_app = true};
-	for (bool open = authenticate(&stream, uid); open;)
-		open = copy_message(&stream);
+bool relay_from_client(struct connection *connection, uid_t uid) {
+	struct stream stream = {.from = connection->client, .to = connection->proxy, .from_app = true};
+	uint32_t serial = 0;
+	bool whole = authenticate(&stream, uid);
+	for (uint64_t size; whole && (size = begin_message(&stream)); whole = finish_message(&stream, size))
+		serial = relay_number(stream.data, RELAY_SERIAL);
 	drop_fds(&stream);
+	if (!whole || serial == 0 || serial == UINT32_MAX)
+		return false;
+	connection->farewell = serial + 1;
+	stream.size = relay_farewell(stream.data, serial + 1);
+	return flush(&stream);
 }
 
-void relay_from_proxy(int proxy, int client) {
-	struct stream stream = {.from = proxy, .to = client};
-	for (bool open = copy_replies(&stream); open;)
-		open = copy_message(&stream);
+void relay_from_proxy(struct connection *connection) {
+	struct stream stream = {.from = connection->proxy, .to = connection->client};
+	bool open = copy_replies(&stream);
+	for (uint64_t size; open && (size = begin_message(&stream));)
+		open = !(connection->farewell && relay_is_reply(stream.data, stream.size, connection->farewell)) &&
+		       finish_message(&stream, size);
 	drop_fds(&stream);
 }

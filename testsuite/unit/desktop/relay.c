@@ -51,9 +51,9 @@ static void queue(const char *data, size_t size, int fd) {
 static void run(bool from_client) {
 	close(input[0]);
 	if (from_client)
-		relay_from_client(input[1], output[0], 1000);
+		relay_from_client(&(struct connection){.client = input[1], .proxy = output[0]}, 1000);
 	else
-		relay_from_proxy(input[1], output[0]);
+		relay_from_proxy(&(struct connection){.client = output[0], .proxy = input[1], .farewell = 7});
 	close(output[0]);
 }
 
@@ -83,6 +83,12 @@ static void expect_end(void) {
 	assert_int_equal(read(output[1], &byte, 1), 0);
 }
 
+static void expect_farewell(uint32_t serial) {
+	char farewell[256];
+	expect(farewell, relay_farewell(farewell, serial));
+	expect_end();
+}
+
 static int open_program(int flags) {
 	return open("/proc/self/exe", flags);
 }
@@ -101,7 +107,7 @@ static void other_lines_and_later_bytes_are_left_alone(void **state) {
 	queue(TEXT(UNCHANGED), -1);
 	run(true);
 	expect(TEXT(UNCHANGED));
-	expect_end();
+	expect_farewell(2);
 }
 
 static void an_endless_line_ends_the_connection(void **state) {
@@ -150,13 +156,45 @@ static void a_message_may_be_larger_than_the_buffer(void **state) {
 	assert_int_equal(expect(TEXT(BIG)), S_IFREG);
 }
 
+static void a_farewell_takes_the_place_of_a_message_that_was_cut_short(void **state) {
+	queue(TEXT("\0BEGIN\r\n" BIG), -1);
+	queue(LITTLE, sizeof(LITTLE) - 2, -1);
+	run(true);
+	expect(TEXT("\0BEGIN\r\n" BIG));
+	expect_farewell(2);
+}
+
+#define REPLY(type, serial) "l" type "\0\1\0\0\0\0\1\0\0\0\x08\0\0\0\5\1u\0" serial "\0\0\0"
+
+static void the_reply_to_the_farewell_ends_the_connection(void **state) {
+	queue(TEXT(REPLY("\2", "\6") REPLY("\4", "\7") REPLY("\2", "\7") LITTLE), -1);
+	run(false);
+	expect(TEXT(REPLY("\2", "\6") REPLY("\4", "\7")));
+	expect_end();
+}
+
+static void a_client_that_is_gone_does_not_end_the_wait_for_that_reply(void **state) {
+	char rest[sizeof(LITTLE)] = "";
+	queue(TEXT(BIG REPLY("\3", "\7") LITTLE), -1);
+	assert_int_equal(shutdown(output[1], SHUT_RDWR), 0);
+	run(false);
+	assert_int_equal(read(input[1], rest, sizeof(rest)), sizeof(LITTLE) - 1);
+	assert_memory_equal(rest, LITTLE, sizeof(LITTLE));
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, open_sockets, close_sockets)
 
 int main(void) {
 	const struct CMUnitTest tests[] = {
-	    TEST(the_uid_is_replaced_wherever_it_is_named), TEST(other_lines_and_later_bytes_are_left_alone),
-	    TEST(an_endless_line_ends_the_connection),      TEST(a_descriptor_stays_with_its_own_message),
-	    TEST(an_app_passes_only_files_that_it_opened),  TEST(a_message_may_be_larger_than_the_buffer),
+	    TEST(the_uid_is_replaced_wherever_it_is_named),
+	    TEST(other_lines_and_later_bytes_are_left_alone),
+	    TEST(an_endless_line_ends_the_connection),
+	    TEST(a_descriptor_stays_with_its_own_message),
+	    TEST(an_app_passes_only_files_that_it_opened),
+	    TEST(a_message_may_be_larger_than_the_buffer),
+	    TEST(a_farewell_takes_the_place_of_a_message_that_was_cut_short),
+	    TEST(the_reply_to_the_farewell_ends_the_connection),
+	    TEST(a_client_that_is_gone_does_not_end_the_wait_for_that_reply),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
