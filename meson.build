@@ -49,7 +49,6 @@ configure_file(output: 'build_config.h', configuration: build_config)
 top = include_directories('.')
 # For the statically linked programs, which the sanitizers' runtimes cannot join.
 static_options = ['b_sanitize=none', 'b_pie=false']
-static_c_args = ['-fPIE']
 static_link_args = ['-static-pie']
 
 subdir('common')

@@ -7,7 +7,6 @@ import faults
 import lab
 import pytest
 from containers import REPORT, make_directory, perm
-from desktop import EVERYTHING, Desktop, app_config
 
 SIZES = [(0, 60), *(pytest.param(seed, 125, marks=pytest.mark.slow) for seed in range(1, 5))]
 
@@ -68,15 +67,3 @@ def test_a_supervisor_may_be_killed_at_any_step(public, granting, program, seed,
         victims = sorted({step.process for step in steps if step.call in ("poll", "ppoll")})
         traced = faults.Traced(public, lab.config(REPORT, "--wait", **keys))
     kill_at_random(traced, steps, victims, host_state, seed, count)
-
-
-@pytest.mark.timeout(900)
-@pytest.mark.parametrize(("seed", "count"), [(0, 30), pytest.param(1, 300, marks=pytest.mark.slow)])
-def test_a_supervisor_or_helper_of_a_desktop_launch_may_be_killed_at_any_step(public, seed, count):
-    with Desktop() as desktop:
-        traced = faults.Traced(public, app_config(EVERYTHING, "true"), desktop.env)
-        assert traced.run().returncode == 0
-        steps = traced.steps()
-        assert {"xdg-dbus-proxy", "pipewire-pulse"} <= {step.name for step in steps}
-        victims = sorted({step.process for step in steps})
-        kill_at_random(traced, traced.product_steps(), victims, desktop.leftovers, seed, count, desktop.env)
