@@ -2,16 +2,10 @@
  * The kernel stops each exec and tells init, which reads the call from the process's memory and looks at the
  * file through /proc. The process can change both afterwards, so this stops accidents and nothing more.
  */
-#include "init/commands.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <linux/audit.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
@@ -20,17 +14,7 @@
 #include "common/fd.h"
 #include "common/log.h"
 #include "common/text.h"
-
-#if defined(__x86_64__)
-#define NATIVE_ARCH AUDIT_ARCH_X86_64
-#define COMPANION_EXECVEAT 358
-#elif defined(__aarch64__)
-#define NATIVE_ARCH AUDIT_ARCH_AARCH64
-#define COMPANION_EXECVEAT 387
-#else
-#error "the exec calls of this architecture are not known"
-#endif
-#define COMPANION_EXECVE 11
+#include "init/intercept.h"
 
 /* The kernel's own bounds. */
 #define LINKS_MAX 40
@@ -45,41 +29,6 @@ struct call {
 	uint64_t argv;
 	struct strings leading; /* what the kernel puts before argv[1] for a script's interpreter */
 };
-
-static int proc = -1;
-
-int commands_guard(const struct container_plan *plan) {
-	(void)plan;
-	/* The container's filter lets no third ABI through. */
-	struct sock_filter code[] = {
-	    BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, arch)),
-	    BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, NATIVE_ARCH, 0, 3),
-	    BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-	    BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_execve, 5, 0),
-	    BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_execveat, 4, 3),
-	    BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-	    BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, COMPANION_EXECVE, 2, 0),
-	    BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, COMPANION_EXECVEAT, 1, 0),
-	    BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-	    BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_USER_NOTIF),
-	};
-	struct sock_fprog filter = {.len = LENGTH(code), .filter = code};
-
-	proc = open("/proc", O_PATH | O_DIRECTORY | O_CLOEXEC);
-	if (proc < 0 || faccessat(proc, "self/root", F_OK, 0) != 0) {
-		log_line("cannot enforce deny_commands without /proc: %s", cause());
-		return -1;
-	}
-	/* Since Linux 5.19, a signal need not interrupt an exec that init is looking at. */
-	long listener =
-	    syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
-	            SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV, &filter);
-	if (listener < 0 && errno == EINVAL)
-		listener = syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_NEW_LISTENER, &filter);
-	if (listener < 0)
-		log_line("cannot enforce deny_commands: %s", cause());
-	return (int)listener;
-}
 
 /* Stops early, without an error, where the process's mapping ends. */
 static bool read_memory(const struct call *call, uint64_t address, void *buffer, size_t size) {
@@ -206,8 +155,7 @@ static void report(pid_t pid, const char *path, const char *rule) {
 	last_rule = rule;
 }
 
-/* The errno for an exec, or 0 to let it go on. */
-static int judge(const struct seccomp_notif *notice, const struct strings *rules) {
+int commands_judge(int proc, const struct seccomp_notif *notice, const struct strings *rules) {
 	bool native = notice->data.arch == NATIVE_ARCH;
 	bool at = notice->data.nr == (native ? SYS_execveat : COMPANION_EXECVEAT);
 	const __u64 *arguments = notice->data.args + at;
@@ -234,15 +182,4 @@ static int judge(const struct seccomp_notif *notice, const struct strings *rules
 	if (rule)
 		report(call.pid, path, rule);
 	return rule ? EACCES : 0;
-}
-
-void commands_answer(int listener, const struct container_plan *plan) {
-	/* Either call fails if the process has died or been interrupted, and then nobody waits for the answer. */
-	struct seccomp_notif notice = {0};
-	if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &notice) != 0)
-		return;
-	int error = judge(&notice, &plan->deny_commands);
-	struct seccomp_notif_resp answer = {
-	    .id = notice.id, .error = -error, .flags = error ? 0 : SECCOMP_USER_NOTIF_FLAG_CONTINUE};
-	ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &answer);
 }

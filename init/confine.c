@@ -9,6 +9,7 @@
 #include "common/log.h"
 #include "init/filters.h"
 #include "init/init.h"
+#include "init/intercept.h"
 
 /* Landlock's scopes came with Linux 6.12, after the headers that we build with. */
 struct scoped_ruleset {
@@ -31,8 +32,7 @@ static bool drop_capabilities(const struct container_plan *plan) {
 		capability++;
 	if (errno != EINVAL || capability <= CAP_AUDIT_READ || prctl(PR_CAPBSET_READ, capability, 0, 0, 0) >= 0)
 		return false;
-	/* To judge an exec, init reads its arguments, from undumpable processes too. */
-	return keep_capabilities(plan->deny_commands.count > 0 ? 1U << CAP_SYS_PTRACE : 0) &&
+	return keep_capabilities(intercept_needed(plan) ? 1U << CAP_SYS_PTRACE : 0) &&
 	       prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0;
 }
 

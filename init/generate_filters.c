@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #include "common/job.h"
+#include "init/socketcall.h"
 
 /* The same on every architecture, and newer than the libseccomp releases that we build with. */
 #define NR_OPEN_TREE_ATTR 467
@@ -128,6 +129,10 @@ static void print_variant(const struct architecture *architecture, unsigned flag
 		print_instruction((struct sock_filter)BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, NR_OPEN_TREE_ATTR, 0, 1));
 		print_instruction((struct sock_filter)BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | ENOSYS));
 	}
+	/* libseccomp would refuse them whatever their family. */
+	const struct sock_filter socketcalls[] = {STOP_SOCKETCALLS};
+	for (size_t i = 0; flags & MULTIARCH && i < LENGTH(socketcalls); i++)
+		print_instruction(socketcalls[i]);
 
 	scmp_filter_ctx filter = make_filter(architecture, flags);
 	FILE *exported = tmpfile();

@@ -10,6 +10,7 @@
 #include "common/log.h"
 #include "common/signals.h"
 #include "init/init.h"
+#include "init/intercept.h"
 
 /* The first version of sched_setattr's argument, which older C libraries do not declare. */
 struct deadline_attributes {
@@ -63,9 +64,11 @@ static bool prepare(const struct init *init) {
 		return fail("cannot set the scheduling policy: %s", cause());
 	if (setrlimit(RLIMIT_NOFILE, &init->files) != 0 || !set_limits(&plan->limits))
 		return fail("cannot set the resource limits: %s", cause());
-	/* Init must read this very exec's arguments. Nothing is left here that another process could borrow. */
-	if (plan->deny_commands.count > 0 && (!keep_capabilities(0) || prctl(PR_SET_DUMPABLE, 1) != 0))
+	if (intercept_needed(plan) && !keep_capabilities(0))
 		return fail("cannot drop capabilities: %s", cause());
+	/* Init must read this very exec's arguments. Nothing is left here that another process could borrow. */
+	if (plan->deny_commands.count > 0 && prctl(PR_SET_DUMPABLE, 1) != 0)
+		return fail("cannot let init see the exec: %s", cause());
 	return signals_reset() || fail("cannot reset the signals: %s", cause());
 }
 

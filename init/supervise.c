@@ -10,8 +10,8 @@
 #include "common/log.h"
 #include "common/message.h"
 #include "common/signals.h"
-#include "init/commands.h"
 #include "init/init.h"
+#include "init/intercept.h"
 
 #define PROGRAM_STACK_SIZE (256 << 10)
 
@@ -138,8 +138,8 @@ static bool start_program(struct supervisor *self) {
 	return true;
 }
 
-static bool serve(struct supervisor *self, int signals, int execs) {
-	struct pollfd fds[] = {{signals, POLLIN}, {self->init->socket, POLLIN}, {execs, POLLIN}};
+static bool serve(struct supervisor *self, int signals, int listener) {
+	struct pollfd fds[] = {{signals, POLLIN}, {self->init->socket, POLLIN}, {listener, POLLIN}};
 	if (poll(fds, LENGTH(fds), timeout_until(self->deadline)) < 0)
 		return errno == EINTR || fail("cannot wait for the program: %s", cause());
 	if (fds[0].revents) {
@@ -155,7 +155,7 @@ static bool serve(struct supervisor *self, int signals, int execs) {
 		message_close_fds(&message);
 	}
 	if (fds[2].revents)
-		commands_answer(execs, self->init->plan);
+		intercept_answer(listener, self->init->plan);
 	if (!self->done && timeout_until(self->deadline) == 0) {
 		if (!self->program)
 			log_line("timeout exceeded waiting for lingering processes");
@@ -179,13 +179,13 @@ int supervise(const struct init *init) {
 		log_line("cannot watch signals: %s", cause());
 		return STATUS_FAILED;
 	}
-	int execs = -1;
-	if (init->plan->deny_commands.count > 0 && (execs = commands_guard(init->plan)) < 0)
+	int listener = -1;
+	if (intercept_needed(init->plan) && (listener = intercept_begin(init->plan)) < 0)
 		return STATUS_FAILED;
 
 	bool well = start_program(&self);
 	for (struct arena_mark mark = arena_mark(); well && !self.done; arena_rewind(mark))
-		well = serve(&self, signals, execs);
+		well = serve(&self, signals, listener);
 	kill_everything();
 	return well ? self.status : STATUS_FAILED;
 }

@@ -9,7 +9,7 @@ import termios
 import lab
 import pytest
 import syscalls
-from containers import inside, python, shell
+from containers import inside, python, report, shell
 
 SWITCHES = ("seccomp_compat", "userns", "tty", "devel", "multiarch")
 VARIANTS = [set(chosen) for size in range(6) for chosen in itertools.combinations(SWITCHES, size)]
@@ -37,6 +37,7 @@ RULES = [
     ("EPERM", "multiarch", "modify_ldt"),
     ("ENOSYS", "multiarch seccomp_compat", "vm86 vm86old subpage_prot switch_endian"),
 ]
+UNIMPLEMENTED = [name for error, _, names in RULES if error == "ENOSYS" for name in names.split()]
 
 
 def expected_verdicts(switches, bits):
@@ -85,7 +86,17 @@ def test_outside_a_container_the_probe_finds_every_call_allowed(bits):
 )
 def test_exactly_the_listed_calls_are_denied(switches, bits):
     expected = expected_verdicts(switches, bits)
-    found = inside(lab.config(*probe_command(expected, bits), **dict.fromkeys(switches, True))).split()
+    keys = dict.fromkeys(switches, True)
+    found = inside(lab.config(*probe_command(expected, bits), **keys)).split()
+    if "multiarch" in switches and 32 in WORD_SIZES:
+        # Here the probe sees ENOSYS for a call that passes. Those that a rule gives ENOSYS are really made.
+        doubtful = [(name,) for name in UNIMPLEMENTED if (name,) in expected]
+        probe, *calls = probe_command(doubtful, bits)
+        outside = lab.output(probe, "--really", *calls).split()
+        within = inside(lab.config(probe, "--really", *calls, **keys)).split()
+        for call, native, got in zip(doubtful, outside, within, strict=True):
+            assert (got == "ENOSYS") == ("ENOSYS" in (native, expected[call])), call
+        expected = {call: "ENOSYS" if wanted == "pass" else wanted for call, wanted in expected.items()}
     verdicts = zip(expected.items(), found, strict=True)
     assert {call: f"{got}, not {wanted}" for (call, wanted), got in verdicts if got != wanted} == {}
 
@@ -93,8 +104,8 @@ def test_exactly_the_listed_calls_are_denied(switches, bits):
 if 32 in WORD_SIZES:
 
     def test_a_32_bit_program_runs_only_with_multiarch():
-        command = probe_command([("getpid",)], 32)
-        assert inside(lab.config(*command, multiarch=True)) == "pass\n"
+        command = (PROBE[32], "--really", syscalls.numbers(32)["getpid"])
+        assert inside(lab.config(*command, multiarch=True)) == "ran\n"
         result = lab.launch(lab.config(*command))
         assert (result.returncode, result.stdout) == (128 + signal.SIGSYS, "")
 
@@ -107,6 +118,19 @@ if 32 in WORD_SIZES:
 
     def test_a_32_bit_program_can_make_an_allowed_socket():
         assert inside(lab.config(PROBE[32], "--socket", int(socket.AF_INET), multiarch=True)) == "pass\n"
+
+    @pytest.mark.parametrize("rules", [[], ["curl"]])
+    def test_a_32_bit_program_can_use_a_socket_pair(rules):
+        config = lab.config(PROBE[32], "--pair", multiarch=True, deny_commands=rules)
+        assert inside(config) == "through, close-on-exec 1\n"
+
+    def test_a_32_bit_program_gets_no_socket_out_of_a_nested_network():
+        script = f"for net in '' --net; do unshare --user $net {PROBE[32]} --socket {int(socket.AF_INET)}; done"
+        assert inside(shell(script, multiarch=True, userns=True)) == "pass\nEAFNOSUPPORT\n"
+
+    def test_with_multiarch_the_program_still_has_no_capability():
+        status = report(multiarch=True).status
+        assert {int(status[name], 16) for name in ("CapPrm", "CapEff", "CapBnd")} == {0}
 
     def test_a_32_bit_program_cannot_make_a_denied_socket():
         # Unfiltered, the kernel knows the family and refuses for want of a capability.

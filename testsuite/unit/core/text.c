@@ -48,6 +48,7 @@ static void escaped_text_is_cut_between_characters(void **state) {
 static const char *logged(const char *text) {
 	AUTO_CLOSE int saved = dup(STDERR_FILENO);
 	AUTO_CLOSE int capture = memfd_create("log", 0);
+	assert_true(saved >= 0 && capture >= 0);
 	assert_int_equal(dup2(capture, STDERR_FILENO), STDERR_FILENO);
 	errno = ENOENT;
 	log_line("cannot open %s: %s", text, cause());

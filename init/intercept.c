@@ -1,0 +1,67 @@
+#include "init/intercept.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "common/log.h"
+#include "init/socketcall.h"
+
+static int proc = -1;
+
+bool intercept_needed(const struct container_plan *plan) {
+	return plan->deny_commands.count > 0 ||
+	       (plan->flags & CONTAINER_MULTIARCH && NATIVE_ARCH == AUDIT_ARCH_X86_64);
+}
+
+int intercept_begin(const struct container_plan *plan) {
+	bool execs = plan->deny_commands.count > 0;
+	const char *key = execs ? "deny_commands" : "multiarch";
+	/* The container's filter lets no third ABI through. */
+	struct sock_filter code[] = {
+	    STOP_SOCKETCALLS,
+	    BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, arch)),
+	    BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, NATIVE_ARCH, 0, 3),
+	    BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+	    BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_execve, 5, 0),
+	    BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_execveat, 4, 3),
+	    BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+	    BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, COMPANION_EXECVE, 2, 0),
+	    BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, COMPANION_EXECVEAT, 1, 0),
+	    BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+	    BPF_STMT(BPF_RET | BPF_K, execs ? SECCOMP_RET_USER_NOTIF : SECCOMP_RET_ALLOW),
+	};
+	struct sock_fprog filter = {.len = LENGTH(code), .filter = code};
+
+	proc = open("/proc", O_PATH | O_DIRECTORY | O_CLOEXEC);
+	if (proc < 0 || faccessat(proc, "self/root", F_OK, 0) != 0) {
+		log_line("cannot enforce %s without /proc: %s", key, cause());
+		return -1;
+	}
+	/* Since Linux 5.19, a signal need not interrupt a call that init is looking at. */
+	long listener =
+	    syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
+	            SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV, &filter);
+	if (listener < 0 && errno == EINVAL)
+		listener = syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_NEW_LISTENER, &filter);
+	if (listener < 0)
+		log_line("cannot enforce %s: %s", key, cause());
+	return (int)listener;
+}
+
+void intercept_answer(int listener, const struct container_plan *plan) {
+	/* Either ioctl fails if the process has died or been interrupted, and then nobody waits for the answer.
+	 */
+	struct seccomp_notif notice = {0};
+	if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &notice) != 0)
+		return;
+	bool is_exec = notice.data.arch != AUDIT_ARCH_I386 || notice.data.nr != I386_SOCKETCALL;
+	int error = is_exec ? commands_judge(proc, &notice, &plan->deny_commands)
+	                    : socketcall_perform(proc, &notice, listener);
+	struct seccomp_notif_resp answer = {
+	    .id = notice.id, .error = -error, .flags = error ? 0 : SECCOMP_USER_NOTIF_FLAG_CONTINUE};
+	if (error || is_exec)
+		ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &answer);
+}

@@ -1,0 +1,41 @@
+/*
+ * System calls that the kernel stops, and that init answers for the whole container: each exec with
+ * deny_commands, and socketcall with multiarch. A process can have only one seccomp listener.
+ */
+#pragma once
+
+#include <linux/audit.h>
+#include <linux/seccomp.h>
+
+#include "common/job.h"
+
+#if defined(__x86_64__)
+#define NATIVE_ARCH AUDIT_ARCH_X86_64
+#define COMPANION_EXECVEAT 358
+#elif defined(__aarch64__)
+#define NATIVE_ARCH AUDIT_ARCH_AARCH64
+#define COMPANION_EXECVEAT 387
+#else
+#error "the exec calls of this architecture are not known"
+#endif
+#define COMPANION_EXECVE 11
+
+/* If so, init keeps CAP_SYS_PTRACE, to read the arguments of undumpable processes too. */
+bool intercept_needed(const struct container_plan *plan);
+
+/*
+ * Installs the filter on init, for its children to inherit, and returns the descriptor to poll.
+ * Init has no_new_privs, is inside the new root, and never execs. Logs a failure, and returns -1.
+ */
+int intercept_begin(const struct container_plan *plan);
+
+/* Answers the call that made `listener` readable. The arena is rewound afterwards. */
+void intercept_answer(int listener, const struct container_plan *plan);
+
+/* These take the container's /proc, and return an errno for the call, or 0. */
+
+/* With 0, the exec goes on. */
+int commands_judge(int proc, const struct seccomp_notif *notice, const struct strings *rules);
+
+/* With 0, the call has been carried out and answered. */
+int socketcall_perform(int proc, const struct seccomp_notif *notice, int listener);
