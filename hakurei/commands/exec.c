@@ -179,6 +179,7 @@ static void build(struct config *config, const struct strings *operands) {
 	    .container = {.username = given.username,
 	                  .deny_commands = given.deny_commands,
 	                  .userns = true,
+	                  .map_real_uid = strict,
 	                  .tty = true,
 	                  .share_runtime = !strict && !given.private_runtime,
 	                  .share_tmpdir = !strict && !given.private_tmpdir},
