@@ -1,9 +1,15 @@
-"""sharefs beside the native directory and bindfs, in interleaved rounds on one disk."""
+"""sharefs beside the native directory and bindfs, on one disk.
+
+Every round mounts each contender on a new directory and runs all the works in it, as alice. A figure is the
+median of the rounds. Nothing is synced but where it says so, so the host's page cache takes the data, and the
+figures show what the filesystem adds. "passthrough" is sharefs with that option.
+"""
 
 import contextlib
 import os
 import shutil
 import statistics
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -12,8 +18,8 @@ from pathlib import Path
 import lab
 import shares
 
-ROUNDS = int(os.environ.get("ROUNDS", "5"))
-MEGABYTES = 512
+ROUNDS = int(sys.argv[1]) if len(sys.argv) > 1 else 5
+MEGABYTES = 256
 TARBALL = "/tmp/include.tar"
 
 
@@ -47,6 +53,13 @@ WORKS: dict[str, Callable[[Path], float]] = {
     "unpack /usr/include, ms": lambda directory: 1000 * seconds("tar", "xf", TARBALL, "-C", directory),
     "walk it with stat, ms": lambda directory: 1000 * seconds("du", "-s", directory / "include"),
 }
+# work, contender, peer, and the least ratio of the two.
+TARGETS = [
+    ("fs_mark, 4 KiB, files/s", "sharefs", "bindfs", 1.5),
+    ("sequential write, MiB/s", "sharefs", "bindfs", 2),
+    ("sequential write, MiB/s", "passthrough", "native", 0.9),
+    ("first read, MiB/s", "passthrough", "native", 0.9),
+]
 
 
 @contextlib.contextmanager
@@ -82,8 +95,12 @@ def main() -> None:
             shutil.rmtree(base)
 
     print(f"{f'sharefs, medians of {ROUNDS}':32}", *(f"{name:>12}" for name in names))
+    median = {key: statistics.median(values) for key, values in figures.items()}
     for work in WORKS:
-        print(f"{work:32}", *(f"{statistics.median(figures[work, name]):12.0f}" for name in names))
+        print(f"{work:32}", *(f"{median[work, name]:12.0f}" for name in names))
+    for work, name, peer, least in TARGETS:
+        ratio = median[work, name] / median[work, peer]
+        print(f"{work:32} {name} is {ratio:.2f}x {peer} (target: at least {least}x)")
 
 
 if __name__ == "__main__":
