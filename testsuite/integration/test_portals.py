@@ -40,9 +40,9 @@ def write(path, text, mode=0o644):
 
 @pytest.fixture(scope="module", autouse=True)
 def portals(desktop):
-    with Servers(
-        desktop.env | {"GTK_A11Y": "none", "NO_AT_BRIDGE": 1, "GSETTINGS_BACKEND": "memory"}
-    ) as servers:
+    # On a Wayland seat whose keyboard comes and goes, GTK's chooser does not respond.
+    gtk = {"GDK_BACKEND": "x11", "NO_AT_BRIDGE": 1, "GSETTINGS_BACKEND": "memory"}
+    with Servers(desktop.env | gtk) as servers:
         home = servers.directory
         servers.env |= {"XDG_CONFIG_HOME": home, "XDG_DATA_HOME": home}
         servers.output("mkdir", home / "applications", home / "xdg-desktop-portal")
@@ -96,8 +96,9 @@ def test_a_url_opens_in_the_users_browser(desktop, portals):
 
 
 def choose(desktop, method, path, then):
-    """Picks `path` in the real chooser, for an app that runs `then` with what it was given in $file."""
-    request = shlex.join([str(REQUEST), "FileChooser", method, "('', 'Pick one', {'accept_label': <'_Go'>})"])
+    """Accepts `path` in the real chooser, for an app that runs `then` with what it was given in $file."""
+    options = f"{{'current_folder': <b'{path.parent}'>, 'current_name': <'{path.name}'>}}"
+    request = shlex.join([str(REQUEST), "FileChooser", method, f"('', 'Pick one', {options})"])
     script = f"""file=$({request} | sed -n "s|.*'file://\\([^']*\\)'.*|\\1|p"); echo "$file"; {then}"""
     process = desktop.start("dbus", "sh", "-c", script)
 
@@ -105,12 +106,11 @@ def choose(desktop, method, path, then):
         return window["name"] == "Pick one"
 
     def accept():
-        """GTK ignores the button until it has looked at the name."""
-        desktop.type("-M", "alt", "g", "-s", "300")
+        """A file to open is the first in its folder. Keys are lost until the folder has loaded."""
+        desktop.type("-k", "Home", "-k", "Return", "-s", "400")
         return not any(map(is_chooser, desktop.windows()))
 
     desktop.window(is_chooser)
-    desktop.type("-M", "ctrl", "l", "-m", "ctrl", "-s", "300", str(path))
     lab.eventually(accept, "the chooser to close")
     output, errors = process.communicate(timeout=30)
     assert process.returncode == 0, errors
@@ -119,7 +119,7 @@ def choose(desktop, method, path, then):
 
 def test_a_picked_file_can_be_read_by_that_app_alone(desktop, private):
     picked = write(private / "picked.txt", "chosen\n", 0o600)
-    write(private / "beside.txt", "not chosen\n", 0o600)
+    write(private / "unpicked.txt", "not chosen\n", 0o600)
     given, *seen = choose(desktop, "OpenFile", picked, 'cat "$file"; ls "${file%/*}"')
     assert Path(given).parent.parent == DOCUMENTS
     assert seen == ["chosen", "picked.txt"]
