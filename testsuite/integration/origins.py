@@ -151,6 +151,18 @@ def replaced(path, text):
         Path(path).write_text(before)
 
 
+@contextlib.contextmanager
+def linked_resolv_conf():
+    """Laid out as systemd-resolved does it, and with `test` as the search list."""
+    stub = Path("/run/resolver/stub.conf")
+    stub.parent.mkdir(exist_ok=True)
+    stub.write_text("nameserver 127.0.0.1\nsearch test\n")
+    with replaced("/etc/resolv.conf", ""):
+        os.unlink("/etc/resolv.conf")
+        os.symlink(f"..{stub}", "/etc/resolv.conf")
+        yield
+
+
 def _certify(certificate, key):
     names = ",".join(f"DNS:{name}" for name in NAMES)
     request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -noenc -subj /CN=lab".split()

@@ -63,7 +63,12 @@ def test_the_program_cannot_raise_a_limit(name, flag):
 
 def test_cpu_time_ends_a_busy_process():
     result = limited("cpu_seconds=1", "sh", "-c", "while :; do :; done")
-    assert result.returncode in (128 + signal.SIGXCPU, 128 + signal.SIGKILL)
+    assert result.returncode == 128 + signal.SIGXCPU and "(cpu_seconds)" in result.stderr
+
+
+def test_a_program_that_the_size_limit_ends_is_reported():
+    result = limited("file_size=4096", "truncate", "--size=5000", "/tmp/file")
+    assert result.returncode == 128 + signal.SIGXFSZ and "(file_size)" in result.stderr
 
 
 def test_wall_time_cancels_with_a_message():

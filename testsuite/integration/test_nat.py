@@ -78,12 +78,7 @@ def test_a_config_with_no_etc_resolves_names():
 
 @pytest.mark.parametrize("strict", [False, True])
 def test_the_hosts_search_list_applies_when_resolv_conf_links_into_run(private, strict):
-    stub = Path("/run/resolver/stub.conf")
-    stub.parent.mkdir(exist_ok=True)
-    stub.write_text("nameserver 127.0.0.1\nsearch test\n")
-    with origins.replaced("/etc/resolv.conf", ""):
-        os.unlink("/etc/resolv.conf")
-        os.symlink(f"..{stub}", "/etc/resolv.conf")
+    with origins.linked_resolv_conf():
         result = fetch(["--nat", *([f"--workspace={private}"] if strict else [])], "far")
     assert result.stdout == "hello from far", result.stderr
 

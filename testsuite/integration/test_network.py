@@ -151,6 +151,11 @@ def test_names_in_the_hosts_file_resolve(net):
         assert_reaches(allowing("listed.test"), "listed.test")
 
 
+def test_names_resolve_when_resolv_conf_links_into_run(net):
+    with origins.linked_resolv_conf():
+        assert_reaches(allowing("allowed"), "allowed")
+
+
 def test_a_program_that_ignores_the_proxy_reaches_nothing(net):
     direct = ["--noproxy", "*", f"http://{PUBLIC}/hello"]
     assert curl(allowing(PUBLIC), *direct).returncode == 7
@@ -160,7 +165,8 @@ def test_a_program_that_ignores_the_proxy_reaches_nothing(net):
 
 def test_the_containers_own_loopback_bypasses_the_proxy(net):
     assert run_exec(allowing("127.0.0.1"), "curl", "-s", "http://127.0.0.1/hello").returncode == 7
-    assert_reaches(allowing("127.0.0.1"), "127.0.0.1")
+    flags = [*allowing("127.0.0.1:80"), "--env=NO_PROXY=", "--env=no_proxy="]
+    assert run_exec(flags, "curl", "-s", "http://127.0.0.1/hello").stdout == "hello from 127.0.0.1"
 
 
 def test_the_variables_are_set_in_both_cases_and_the_config_can_change_them():

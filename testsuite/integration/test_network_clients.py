@@ -85,6 +85,8 @@ def test_npm_ci_in_a_workspace_inside_a_private_home(net, package, private):
     (private / "package-lock.json").write_text(json.dumps(lock))
     (private / ".npmrc").write_text(npm_settings(net))
 
+    denied = run_exec(["--workspace", ".", "--allow-host", "other.test"], "npm", "ci", cwd=private)
+    assert denied.returncode != 0 and "403" in denied.stderr
     result = run_exec(["--workspace", ".", "--allow-host", "allowed.test"], "npm", "ci", cwd=private)
     assert result.returncode == 0, result.stderr
     made = list((private / "node_modules").rglob("*"))

@@ -177,6 +177,15 @@ def test_a_home_that_is_lent_lasts(private):
     assert (private / "state/file").read_text() == "kept\n"
 
 
+def test_git_commits_under_the_name_in_a_lent_gitconfig(private):
+    lab.output("git", "init", "project", cwd=private)
+    (private / "settings").write_text("[user]\nname = Alice\nemail = a@a.test\n")
+    flags = ["--workspace=.", "--workspace-ro=../settings", f"--env=GIT_CONFIG_GLOBAL={private}/settings"]
+    result = run_exec(flags, "git", "commit", "--allow-empty", "-m", "inside", cwd=private / "project")
+    assert result.returncode == 0, result.stderr
+    assert lab.output("git", "log", "--format=%an: %s", cwd=private / "project") == "Alice: inside\n"
+
+
 def test_a_home_above_a_workspace_does_not_cover_it(public):
     lab.output("sh", "-ec", "mkdir project; echo beside >note; echo secret >project/.env", cwd=public)
     script = "cat ~/note .env; touch new"
