@@ -64,6 +64,11 @@ static struct strings pasta_arguments(const struct container_plan *plan, pid_t i
 	return args;
 }
 
+/* The analyzer takes a standard stream that dup2 has set for a leak. */
+#pragma GCC diagnostic push
+#if __GNUC__ >= 13
+#pragma GCC diagnostic ignored "-Wanalyzer-fd-leak"
+#endif
 static _Noreturn void become_pasta(const struct strings *args, pid_t shim, int ready, int errors) {
 	/* Nobody reads its messages later. Debian 12's pasta refuses to start if SIGPIPE is ignored already. */
 	sigset_t blocked;
@@ -78,6 +83,7 @@ static _Noreturn void become_pasta(const struct strings *args, pid_t shim, int r
 	write_all(STDERR_FILENO, cause(), strlen(cause()));
 	_exit(1);
 }
+#pragma GCC diagnostic pop
 
 /* The last thing that pasta said, other than that it found no syslog. */
 static const char *last_words(int errors) {
