@@ -84,7 +84,7 @@ _hakurei_command() {
 			'*--deny-command=[refuse to execute a command]:rule: '
 			'*--limit=[limit a resource]:limit:compadd -S= processes open_files memory file_size cpu_seconds wall_seconds'
 			'*--env=[set or pass on a variable]:variable:_parameters -g "*export*"'
-			'(-)1:command:_command_names -e'
+			'(-)1:command: _command_names -e'
 			'*::argument:_normal'
 		) ;;
 	ps) specs=('--short[only the ids]') ;;
@@ -99,7 +99,7 @@ _hakurei_command() {
 	install)
 		specs=(
 			'--profile=[the profile, if it has another name]: :_hakurei_profiles'
-			"--program=[run this in place of the profile's program]:program:_command_names -e"
+			"--program=[run this in place of the profile's program]:program: _command_names -e"
 			'*--with=[lay a base over the profile]: :_hakurei_bases'
 			'(-)1: :_hakurei_profiles'
 		) ;;
