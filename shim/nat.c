@@ -64,21 +64,28 @@ static struct strings pasta_arguments(const struct container_plan *plan, pid_t i
 	return args;
 }
 
+/*
+ * AppArmor and SELinux clear the parent-death signal when an exec enters pasta's profile. So its standard
+ * input is a pipe from the shim too, and the kernel is to announce the end of that pipe with SIGKILL.
+ */
+static bool die_with_shim(void) {
+	return prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && fcntl(STDIN_FILENO, F_SETOWN, getpid()) == 0 &&
+	       fcntl(STDIN_FILENO, F_SETSIG, SIGKILL) == 0 && fcntl(STDIN_FILENO, F_SETFL, O_ASYNC) == 0;
+}
+
 /* The analyzer takes a standard stream that dup2 has set for a leak. */
 #pragma GCC diagnostic push
 #if __GNUC__ >= 13
 #pragma GCC diagnostic ignored "-Wanalyzer-fd-leak"
 #endif
-static _Noreturn void become_pasta(const struct strings *args, pid_t shim, int ready, int errors) {
+static _Noreturn void become_pasta(const struct strings *args, int lifeline, int ready, int errors) {
 	/* Nobody reads its messages later. Debian 12's pasta refuses to start if SIGPIPE is ignored already. */
 	sigset_t blocked;
 	sigemptyset(&blocked);
 	sigaddset(&blocked, SIGPIPE);
-	int null = open("/dev/null", O_RDONLY | O_CLOEXEC);
-	if (dup2(errors, STDERR_FILENO) >= 0 && dup2(ready, STDOUT_FILENO) >= 0 && null >= 0 &&
-	    dup2(null, STDIN_FILENO) >= 0 && arrange_fds(NULL, 0) && setsid() >= 0 &&
-	    prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() == shim && signal(SIGPIPE, SIG_DFL) != SIG_ERR &&
-	    sigprocmask(SIG_SETMASK, &blocked, NULL) == 0)
+	if (dup2(errors, STDERR_FILENO) >= 0 && dup2(ready, STDOUT_FILENO) >= 0 &&
+	    dup2(lifeline, STDIN_FILENO) >= 0 && die_with_shim() && arrange_fds(NULL, 0) && setsid() >= 0 &&
+	    signal(SIGPIPE, SIG_DFL) != SIG_ERR && sigprocmask(SIG_SETMASK, &blocked, NULL) == 0)
 		execve(PASTA_PATH, (char *const *)args->items, (char *[]){NULL});
 	write_all(STDERR_FILENO, cause(), strlen(cause()));
 	_exit(1);
@@ -181,12 +188,16 @@ pid_t nat_start(const struct container_plan *plan, pid_t init) {
 	}
 
 	struct strings args = pasta_arguments(plan, init);
+	/* Its writing end stays open for as long as the shim lives. */
+	static int lifeline[2] = {-1, -1};
 	int ready[2] = {-1, -1}, errors[2] = {-1, -1};
-	pid_t shim = getpid();
-	pid_t pid = pipe2(ready, O_CLOEXEC) == 0 && pipe2(errors, O_CLOEXEC | O_NONBLOCK) == 0 ? fork() : -1;
+	bool piped = pipe2(lifeline, O_CLOEXEC) == 0 && pipe2(ready, O_CLOEXEC) == 0 &&
+	             pipe2(errors, O_CLOEXEC | O_NONBLOCK) == 0;
+	pid_t pid = piped ? fork() : -1;
 	if (pid == 0)
-		become_pasta(&args, shim, ready[1], errors[1]);
+		become_pasta(&args, lifeline[0], ready[1], errors[1]);
 	AUTO_CLOSE int ready_end = ready[0], errors_end = errors[0];
+	close_fd(&lifeline[0]);
 	close_fd(&ready[1]);
 	close_fd(&errors[1]);
 	if (pid < 0) {

@@ -49,6 +49,20 @@ def outside():
         yield seen
 
 
+@contextlib.contextmanager
+def pasta_replaced(script):
+    """By a shell script, or by nothing. The real one is pasta.real meanwhile."""
+    pasta = Path("/usr/bin/pasta")
+    real = pasta.rename("/usr/bin/pasta.real")
+    try:
+        if script:
+            pasta.write_text(f"#!/bin/sh\n{script}\n")
+            pasta.chmod(0o755)
+        yield
+    finally:
+        real.replace(pasta)
+
+
 def fetch(flags, host):
     return run_exec(flags, *CURL.split(), f"http://{host}/hello")
 
@@ -166,15 +180,8 @@ def test_a_port_that_cannot_be_published_fails_the_launch(ports, cause):
     ids=["missing", "failing", "hung"],
 )
 def test_a_broken_pasta_fails_the_launch(script, message):
-    pasta = Path("/usr/bin/pasta")
-    real = pasta.rename("/usr/bin/pasta.real")
-    try:
-        if script:
-            pasta.write_text(f"#!/bin/sh\n{script}\n")
-            pasta.chmod(0o755)
+    with pasta_replaced(script):
         result = run_exec(["--nat"], "echo", "ran")
-    finally:
-        real.replace(pasta)
     assert (result.returncode, result.stdout) == (1, "")
     assert message in result.stderr
 
@@ -197,3 +204,13 @@ def test_pasta_runs_as_the_app_and_dies_with_its_supervisors(victim):
     os.kill(shim if victim == "shim" else shell.pid, signal.SIGKILL)
     lab.eventually(lambda: not lab.product_processes(), "pasta to end")
     assert lab.instances() == []
+
+
+def test_pasta_dies_with_the_shim_even_without_a_parent_death_signal():
+    """AppArmor takes that signal away where pasta has a profile."""
+    with pasta_replaced('exec /usr/bin/setpriv --pdeathsig clear /usr/bin/pasta.real "$@"'):
+        shell = origins.start_shell("--nat")
+    assert ask(shell, f"{CURL} http://{FAR}/hello") == f"hello from {FAR}0"
+    os.kill(lab.processes()[origins.pid_of("pas")][1], signal.SIGKILL)
+    lab.eventually(lambda: not lab.product_processes(), "pasta to end")
+    shell.wait()
