@@ -10,8 +10,6 @@
 #include "common/fd.h"
 #include "common/log.h"
 
-#define TIMEOUT_SECONDS 2
-
 /* The fork keeps none of the ledger's locks, is out of reach of Ctrl-C, and dies with its parent. */
 static bool detach(pid_t parent, int *fds, size_t count) {
 	return prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() == parent && setsid() >= 0 &&
@@ -37,9 +35,9 @@ bool run_bounded(const char *server, bool (*work)(const void *argument), const v
 		return fail("cannot fork for %s: %s", server, cause());
 
 	struct pollfd ready = {.fd = answer, .events = POLLIN};
-	if (TEMP_FAILURE_RETRY(poll(&ready, 1, TIMEOUT_SECONDS * 1000)) <= 0) {
+	if (TEMP_FAILURE_RETRY(poll(&ready, 1, BOUNDED_SECONDS * 1000)) <= 0) {
 		kill(pid, SIGKILL);
-		return fail("%s did not answer within %d seconds", server, TIMEOUT_SECONDS);
+		return fail("%s did not answer within %d seconds", server, BOUNDED_SECONDS);
 	}
 	return ready.revents & POLLIN;
 }

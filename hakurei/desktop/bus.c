@@ -10,6 +10,7 @@
 #include "common/log.h"
 #include "common/message.h"
 #include "hakurei/desktop/bus_address.h"
+#include "hakurei/desktop/bus_wire.h"
 #include "hakurei/desktop/desktop.h"
 #include "hakurei/desktop/parts.h"
 #include "hakurei/desktop/relay/relay.h"
@@ -92,6 +93,12 @@ void bus_print(const struct plan *plan, FILE *out) {
 	plan_print_container(&proxy, "D-Bus proxy", out);
 }
 
+bool bus_greet(int connection) {
+	char line[BUS_LINE_MAX] = "";
+	ssize_t size = bus_write_claim(line + 1, "AUTH EXTERNAL", getuid()) - line;
+	return send(connection, line, (size_t)size, MSG_NOSIGNAL | MSG_DONTWAIT) == size;
+}
+
 static bool hear_bus(int connection, const void *server) {
 	char reply[3];
 	ssize_t got = recv(connection, reply, sizeof(reply), MSG_DONTWAIT);
@@ -104,9 +111,7 @@ static bool hear_bus(int connection, const void *server) {
 /* The proxy connects only for a client, so without this a dead bus would go unnoticed until then. */
 static bool check_bus(const struct server *server, int connection) {
 	children_await(server_title(server), connection, hear_bus, server);
-	char line[RELAY_LINE_MAX] = "";
-	size_t size = 1 + relay_claim(line + 1, "AUTH EXTERNAL", getuid());
-	return send(connection, line, size, MSG_NOSIGNAL | MSG_DONTWAIT) == (ssize_t)size ||
+	return bus_greet(connection) ||
 	       fail("%s closed the connection", server_title(server));
 }
 
@@ -146,10 +151,10 @@ static bool hear_proxy(int socket, const void *plan) {
 }
 
 bool bus_begin(const struct plan *plan) {
-	const struct bus *buses = plan->desktop->buses;
+	struct bus *buses = plan->desktop->buses;
 	const struct server *servers[BUS_COUNT] = {0};
 	for (int i = 0; i < BUS_COUNT && buses[i].policy; i++)
-		if (!(servers[i] = reach(&buses[i])))
+		if (!(servers[i] = buses[i].reached = reach(&buses[i])))
 			return false;
 
 	int ends[2], on = 1, copy;

@@ -2,17 +2,18 @@
 #include <string.h>
 
 #include "common/log.h"
+#include "hakurei/desktop/bus_wire.h"
 #include "hakurei/desktop/desktop.h"
 #include "hakurei/desktop/parts.h"
 
-#define NAME_LENGTH_MAX 255
-
-/* Two or more elements between dots, none starting with a digit. The last may be a star. */
+/* Two or more elements between dots, none starting with a digit, and then perhaps a star. */
 static bool is_dotted(const char *text, const char *alphabet) {
-	if (strlen(text) > NAME_LENGTH_MAX)
+	if (strlen(text) > BUS_NAME_LENGTH_MAX)
 		return false;
 	for (size_t elements = 1;; elements++) {
-		size_t length = strcmp(text, "*") == 0 ? 1 : strspn(text, alphabet);
+		if (strcmp(text, "*") == 0)
+			return elements > 2;
+		size_t length = strspn(text, alphabet);
 		if (length == 0 || (*text >= '0' && *text <= '9'))
 			return false;
 		text += length;
@@ -61,11 +62,11 @@ static void own_below(struct bus_policy *policy, const char *prefix, const char 
 struct bus_policy *bus_policy_default(const char *id, bool mpris) {
 	struct bus_policy *policy = arena_alloc(sizeof(*policy));
 	policy->filter = true;
-	strings_add(&policy->talk, "org.freedesktop.DBus");
+	strings_add(&policy->talk, BUS_NAME);
 	strings_add(&policy->talk, "org.freedesktop.Notifications");
 	/* Not all of org.freedesktop.portal.*: Flatpak's own starts programs outside the container. */
 	strings_add(&policy->talk, PORTAL_NAME);
-	strings_add(&policy->talk, "org.freedesktop.portal.Documents");
+	strings_add(&policy->talk, DOCUMENTS_NAME);
 	if (id && *id) {
 		own_below(policy, "", id);
 		if (mpris)

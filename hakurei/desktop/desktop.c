@@ -39,6 +39,8 @@ void desktop_print(const struct plan *plan, FILE *out) {
 		EACH (server, bus->servers)
 			print_server(server, bus->policy->filter ? "through the proxy" : "through the proxy, unfiltered",
 			             out);
+	if (desktop->portal_record)
+		fprintf(out, "  the portals, as %s, with its documents as a workspace\n", desktop->portal_name);
 	if (plan->config->enablements.dbus)
 		bus_print(plan, out);
 }
@@ -53,11 +55,13 @@ bool desktop_begin(const struct plan *plan) {
 	return !plan->config->enablements.dbus || bus_begin(plan);
 }
 
-bool desktop_start(const struct plan *plan) {
+bool desktop_start(struct plan *plan) {
 	if (!plan->desktop)
 		return true;
 	const struct enablements *enabled = &plan->config->enablements;
-	return (!enabled->dbus || bus_start(plan)) && (!enabled->pipewire || pipewire_start(plan)) &&
-	       (!enabled->wayland || wayland_start(plan)) && (!enabled->x11 || x11_start(plan)) &&
-	       (!plan->host->run_dir_path || make_run_directory(plan->host->run_dir_path));
+	if ((enabled->dbus && !bus_start(plan)) || (enabled->pipewire && !pipewire_start(plan)) ||
+	    (enabled->wayland && !wayland_start(plan)) || (enabled->x11 && !x11_start(plan)))
+		return false;
+	documents_lend(plan);
+	return !plan->host->run_dir_path || make_run_directory(plan->host->run_dir_path);
 }

@@ -20,9 +20,10 @@ bool desktop_begin(const struct plan *plan);
 
 /*
  * With the plan's grants held, and before the shim gets its job: makes every socket that the container
- * binds, and starts the set-ups and helpers (launch/children.h) without waiting for them.
+ * binds, and starts the set-ups and helpers (launch/children.h) without waiting for them. It adds the
+ * document portal to the plan, since only now is it known whether there is one.
  */
-bool desktop_start(const struct plan *plan);
+bool desktop_start(struct plan *plan);
 
 /* Undoes a GRANT_X11_HOST, in bounded time, in any later process. A server that is gone is success. */
 bool desktop_revoke_x11(const struct grant *grant, uid_t uid);

@@ -1,9 +1,9 @@
 manager_sources += files(
-  'bounded.c', 'bus.c', 'bus_address.c', 'bus_policy.c', 'desktop.c', 'module.c', 'pipewire.c', 'portal.c',
-  'relay/claim.c', 'server.c', 'socket.c', 'wayland.c', 'x11.c',
+  'bounded.c', 'bus.c', 'bus_address.c', 'bus_policy.c', 'bus_wire.c', 'desktop.c', 'documents.c', 'module.c',
+  'pipewire.c', 'portal.c', 'server.c', 'socket.c', 'wayland.c', 'x11.c',
 )
 
-relay_sources = files('relay/claim.c', 'relay/farewell.c', 'relay/stream.c')
+relay_sources = files('bus_wire.c', 'relay/stream.c')
 executable(
   'hakurei-relay', 'relay/main.c', relay_sources, common_sources,
   include_directories: top, dependencies: dependency('threads'),

@@ -8,12 +8,15 @@
 #include "hakurei/plan/plan.h"
 
 #define BUS_WORD "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_0123456789"
+#define BUS_NAME_LENGTH_MAX 255
 #define PORTAL_NAME "org.freedesktop.portal.Desktop"
+#define DOCUMENTS_NAME "org.freedesktop.portal.Documents"
 
 struct bus {
 	const char *label;               /* "session" or "system" */
 	const struct bus_policy *policy; /* NULL for a bus that the app does not get */
 	LIST(struct server) servers;     /* the places to try, in order */
+	const struct server *reached; /* from bus_begin on */
 };
 
 enum {
@@ -28,6 +31,7 @@ struct desktop_plan {
 	const char *x11_authority;
 	struct bus buses[BUS_COUNT];
 	int proxy_socket;          /* from bus_begin on; see RELAY_CONTROL_FD */
+	const char *portal_name; /* the app's, as the portals know it */
 	const char *portal_record; /* NULL if the app has no way to the portals */
 };
 
@@ -42,18 +46,24 @@ void bus_print(const struct plan *plan, FILE *out);
 bool bus_begin(const struct plan *plan);
 bool bus_start(const struct plan *plan);
 
+/* Begins to authenticate as the caller, without waiting. False with errno. */
+bool bus_greet(int connection);
+
 /* Adds the proxy's flags for a policy. */
 void bus_policy_arguments(const struct bus_policy *policy, struct strings *args);
 
 /* Whether a policy lets any call through to `name`. */
 bool bus_policy_reaches(const struct bus_policy *policy, const char *name);
 
-/* Plans the instance's record for the portals, and lends the app its documents. */
+/* Plans the instance's record for the portals. */
 void portal_plan(struct plan *plan);
 
 /* Marks the proxy's container as a sandboxed app's, whatever its policy. */
 void portal_identify(const struct plan *plan, struct container_plan *proxy);
 bool portal_record(const struct plan *plan, pid_t proxy);
+
+/* Adds the app's share of the document portal to the plan, if the session has that portal. */
+void documents_lend(struct plan *plan);
 
 bool pipewire_plan(struct plan *plan);
 bool pipewire_start(const struct plan *plan);

@@ -24,7 +24,7 @@ EVERYTHING = {"wayland": True, "x11": True, "dbus": True, "pipewire": True}
 
 # With no service directories: a bus that starts portals on demand would change what later tests see.
 BUS_CONFIG = """<busconfig>
-  <type>{kind}</type> <listen>{address}</listen> <auth>{mechanism}</auth>
+  <type>{kind}</type> <listen>{address}</listen> <auth>{mechanism}</auth> {more}
   <policy context="default">
     {users} <allow own="*"/> <allow send_destination="*"/> <allow receive_sender="*"/>
   </policy>
@@ -70,9 +70,9 @@ class Servers(contextlib.ExitStack):
         """The output of a command that alice runs on this desktop, outside any container."""
         return lab.output(*command, env=self.env, **options)
 
-    def start_bus(self, name, address, kind="session", users="", mechanism="EXTERNAL", **options):
+    def start_bus(self, name, address, kind="session", users="", mechanism="EXTERNAL", more="", **options):
         config = self.directory / f"{name}.conf"
-        config.write_text(BUS_CONFIG.format(kind=kind, address=address, users=users, mechanism=mechanism))
+        config.write_text(BUS_CONFIG.format(kind=kind, address=address, users=users, mechanism=mechanism, more=more))
         self.serve(name, "dbus-daemon", "--nofork", "--print-address", f"--config-file={config}", **options)
         return self.wait_for(name, lambda: [line for line in self.log(name).split() if "guid=" in line])[0]
 

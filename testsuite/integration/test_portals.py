@@ -74,6 +74,36 @@ def test_the_app_is_not_taken_for_the_host(desktop, policy):
     assert "Not allowed in sandbox" in desktop.launch("dbus", *list_all, top={"session_bus": policy}).stderr
 
 
+@pytest.mark.parametrize("app_id", [None, "1.2", "my-app", "a..b.", pytest.param("long" * 63, id="long")])
+def test_the_portals_accept_any_id(desktop, public, app_id):
+    readable = write(public / "readable", "text")
+    script = f'{shlex.join(call_documents("Add", "3", "false", "false"))} 3<{readable} && cat {DOCUMENTS}/*/readable'
+    visible = [{"type": "bind", "src": public}]
+    result = desktop.launch("dbus", "sh", "-c", script, top={"id": app_id, "identity": 3}, filesystem=visible)
+    assert (result.stdout[-4:], result.stderr) == ("text", "")
+
+
+@pytest.mark.parametrize(
+    ("program", "listed", "complaint"),
+    [
+        ("/usr/libexec/xdg-document-portal", "doc\n", ""),
+        ("/usr/bin/false", "", ""),
+        ("/usr/bin/sleep 60", "", "hakurei: the document portal did not start within 2 seconds\n"),
+    ],
+)
+def test_a_document_portal_that_is_not_running_is_started(desktop, program, listed, complaint):
+    with Servers() as session:
+        home = session.directory
+        session.env |= {"XDG_RUNTIME_DIR": home, "XDG_DATA_HOME": home}
+        name = "org.freedesktop.portal.Documents"
+        write(home / f"{name}.service", f"[D-BUS Service]\nName={name}\nExec={program}\n")
+        session.callback(lab.run, "fusermount3", "-uqz", home / "doc")
+        address = session.start_bus("bus", f"unix:path={home}/bus", more=f"<servicedir>{home}</servicedir>")
+        session.env["DBUS_SESSION_BUS_ADDRESS"] = address
+        result = desktop.launch("dbus", "sh", "-c", f"ls {home} 2>&-", env=session.env)
+    assert (result.stdout, result.stderr) == (listed, complaint)
+
+
 def test_only_the_two_portals_are_in_reach(desktop):
     flatpak = "org.freedesktop.portal.Flatpak"
     with Servers(desktop.env) as servers:

@@ -9,7 +9,6 @@
 #pragma once
 
 #include <stdbool.h>
-#include <stddef.h>
 #include <stdint.h>
 #include <sys/types.h>
 
@@ -22,28 +21,14 @@
 /* Where the proxy listens for the clients of each of those, by its index. */
 #define RELAY_PROXY_SOCKET "/tmp/proxy-%d"
 
-#define RELAY_LINE_MAX 1024
-
-/* Writes the line "COMMAND HEX-UID\r\n" and returns its length. */
-size_t relay_claim(char *line, const char *command, uid_t uid);
-
-/* The fixed part of a message: where its numbers are, and its size. */
-enum {
-	RELAY_BODY_SIZE = 4,
-	RELAY_SERIAL = 8,
-	RELAY_FIELDS_SIZE = 12,
-	RELAY_HEADER_SIZE = 16,
-};
-
-uint32_t relay_number(const char *message, size_t offset);
-
-/* Writes a call that the bus itself answers, and returns its size. */
-size_t relay_farewell(char *message, uint32_t serial);
-bool relay_is_reply(const char *message, size_t size, uint32_t serial);
-
 struct connection {
 	int client, proxy;
-	_Atomic uint32_t farewell; /* its serial, once it is made */
+	/*
+	 * xdg-dbus-proxy drops what it has not yet passed on when a client closes, which loses most calls of a
+	 * `dbus-send` that waits for no reply. So the relay makes one last call in the client's name, and closes
+	 * only once the bus, which works in order, has answered. This is that call's serial, once it is made.
+	 */
+	_Atomic uint32_t farewell;
 };
 
 /*

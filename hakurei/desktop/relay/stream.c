@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "common/text.h"
+#include "hakurei/desktop/bus_wire.h"
 #include "hakurei/desktop/relay/relay.h"
 
 #define FDS_MAX 253 /* the kernel's, for one write */
@@ -103,7 +104,7 @@ static bool flush(struct stream *stream) {
 /* Completes a line, byte by byte since a message may follow it at once, and puts a NUL after it. */
 static bool receive_line(struct stream *stream) {
 	while (stream->size == 0 || stream->data[stream->size - 1] != '\n')
-		if (stream->size == RELAY_LINE_MAX || !receive(stream, 1))
+		if (stream->size == BUS_LINE_MAX || !receive(stream, 1))
 			return false;
 	stream->data[stream->size] = '\0';
 	return true;
@@ -119,10 +120,9 @@ static bool fill(struct stream *stream, uint64_t wanted) {
 
 /* Reads as much of a message as fits, and gives its whole size, or 0. */
 static uint64_t begin_message(struct stream *stream) {
-	if (!fill(stream, RELAY_HEADER_SIZE))
+	if (!fill(stream, BUS_HEADER_SIZE))
 		return 0;
-	uint64_t fields = ((uint64_t)relay_number(stream->data, RELAY_FIELDS_SIZE) + 7) / 8 * 8;
-	uint64_t size = RELAY_HEADER_SIZE + fields + relay_number(stream->data, RELAY_BODY_SIZE);
+	uint64_t size = bus_message_size(stream->data);
 	return fill(stream, size) ? size : 0;
 }
 
@@ -143,9 +143,9 @@ static bool authenticate(struct stream *stream, uid_t uid) {
 		if (starts_with(line, "AUTH"))
 			external = starts_with(line, "AUTH EXTERNAL");
 		if (starts_with(line, "AUTH EXTERNAL "))
-			stream->size = relay_claim(line, "AUTH EXTERNAL", uid);
+			stream->size = (size_t)(bus_write_claim(line, "AUTH EXTERNAL", uid) - line);
 		else if (external && starts_with(line, "DATA "))
-			stream->size = relay_claim(line, "DATA", uid);
+			stream->size = (size_t)(bus_write_claim(line, "DATA", uid) - line);
 		if (!flush(stream))
 			return false;
 		if (last)
@@ -170,12 +170,12 @@ bool relay_from_client(struct connection *connection, uid_t uid) {
 	uint32_t serial = 0;
 	bool whole = authenticate(&stream, uid);
 	for (uint64_t size; whole && (size = begin_message(&stream)); whole = finish_message(&stream, size))
-		serial = relay_number(stream.data, RELAY_SERIAL);
+		serial = bus_message_serial(stream.data);
 	drop_fds(&stream);
 	if (!whole || serial == 0 || serial == UINT32_MAX)
 		return false;
 	connection->farewell = serial + 1;
-	stream.size = relay_farewell(stream.data, serial + 1);
+	stream.size = (size_t)(bus_write_call(stream.data, serial + 1, BUS_NAME, BUS_PATH, "GetId") - stream.data);
 	return flush(&stream);
 }
 
@@ -183,7 +183,7 @@ void relay_from_proxy(struct connection *connection) {
 	struct stream stream = {.from = connection->proxy, .to = connection->client};
 	bool open = copy_replies(&stream);
 	for (uint64_t size; open && (size = begin_message(&stream));)
-		open = !(connection->farewell && relay_is_reply(stream.data, stream.size, connection->farewell)) &&
+		open = !(connection->farewell && bus_message_answers(stream.data, stream.size, connection->farewell)) &&
 		       finish_message(&stream, size);
 	drop_fds(&stream);
 }

@@ -26,9 +26,9 @@ static void assert_strings(const struct strings *list, const char *const *expect
 }
 
 static void names_are_well_known_bus_names(void **state) {
-	expect(bus_name_check, true, LIST_OF("org.example", "org.example.App-2_b", "org.example.*", "org.*"));
+	expect(bus_name_check, true, LIST_OF("org.example", "org.example.App-2_b", "org.example.*"));
 	expect(bus_name_check, false,
-	       LIST_OF("", "*", "org", "org.", ".org.a", "org..a", "org.2a", ":1.5", "org.*.a", "org.a*",
+	       LIST_OF("", "*", "org", "org.*", "org.", ".org.a", "org..a", "org.2a", ":1.5", "org.*.a", "org.a*",
 	               "org.a b", "--log", "--fd=1.a", "-a.b", "org.a=*", "org.a\n",
 	               arena_printf("a.b%0253d", 0)));
 }

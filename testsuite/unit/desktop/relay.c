@@ -11,6 +11,7 @@
 #include <cmocka.h>
 
 #include "common/fd.h"
+#include "hakurei/desktop/bus_wire.h"
 #include "hakurei/desktop/relay/relay.h"
 
 #define TEXT(literal) literal, sizeof(literal) - 1
@@ -85,7 +86,7 @@ static void expect_end(void) {
 
 static void expect_farewell(uint32_t serial) {
 	char farewell[256];
-	expect(farewell, relay_farewell(farewell, serial));
+	expect(farewell, bus_write_call(farewell, serial, BUS_NAME, BUS_PATH, "GetId") - farewell);
 	expect_end();
 }
 
@@ -111,7 +112,7 @@ static void other_lines_and_later_bytes_are_left_alone(void **state) {
 }
 
 static void an_endless_line_ends_the_connection(void **state) {
-	char line[RELAY_LINE_MAX * 2] = "";
+	char line[BUS_LINE_MAX * 2] = "";
 	memset(line + 1, 'A', sizeof(line) - 1);
 	queue(line, sizeof(line), -1);
 	queue(TEXT("\r\nBEGIN\r\n"), -1);

@@ -1,0 +1,84 @@
+/* The document portal's mount admits only the caller's uid, so the app gets its share as a workspace. */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/fd.h"
+#include "common/log.h"
+#include "hakurei/desktop/bounded.h"
+#include "hakurei/desktop/bus_wire.h"
+#include "hakurei/desktop/parts.h"
+
+#define DOCUMENTS_PATH "/org/freedesktop/portal/documents"
+
+enum { HELLO_SERIAL = 1, MOUNT_SERIAL };
+
+/* Asks nothing of the mount's server, which may hang. */
+static bool is_mounted(const char *path) {
+	struct statx status;
+	return statx(AT_FDCWD, path, AT_STATX_DONT_SYNC | AT_SYMLINK_NOFOLLOW, 0, &status) == 0 &&
+	       status.stx_attributes & STATX_ATTR_MOUNT_ROOT;
+}
+
+static bool is_there(const void *path) {
+	return access(path, F_OK) == 0;
+}
+
+static bool ask_for_mount(int bus) {
+	char request[BUS_LINE_MAX];
+	char *end = bus_write_call(stpcpy(request, "BEGIN\r\n"), HELLO_SERIAL, BUS_NAME, BUS_PATH, "Hello");
+	end = bus_write_call(end, MOUNT_SERIAL, DOCUMENTS_NAME, DOCUMENTS_PATH, "GetMountPoint");
+	struct timeval timeout = {BOUNDED_SECONDS};
+	return setsockopt(bus, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof(timeout)) == 0 && bus_greet(bus) &&
+	       send(bus, request, (size_t)(end - request), MSG_NOSIGNAL) == end - request;
+}
+
+static bool await_mount(FILE *bus) {
+	char message[4096];
+	while (fread(message, BUS_HEADER_SIZE, 1, bus) == 1) {
+		uint64_t size = bus_message_size(message), rest = size - BUS_HEADER_SIZE;
+		if (size > sizeof(message) || fread(message + BUS_HEADER_SIZE, 1, rest, bus) != rest)
+			break;
+		if (bus_message_answers(message, size, MOUNT_SERIAL))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * The bus starts the portal at the first call, and the portal answers this one once it has its mount. The
+ * app's own first call would be too late. A bus that is at fault is reported by the check in bus.c.
+ */
+static void wake_portal(const struct server *server) {
+	AUTO_CLOSE int connection = server_connect(server);
+	FILE *bus = connection >= 0 && ask_for_mount(connection) ? fdopen(connection, "r") : NULL;
+	if (!bus)
+		return;
+	take_fd(&connection);
+	char greeting[BUS_LINE_MAX];
+	if (fgets(greeting, sizeof(greeting), bus) && *greeting == 'O' && !await_mount(bus) && errno == EAGAIN)
+		log_line("the document portal did not start within %d seconds", BOUNDED_SECONDS);
+	fclose(bus);
+}
+
+/* The portal answers with paths below its own mount, so the app's share appears at that same place. */
+void documents_lend(struct plan *plan) {
+	const struct desktop_plan *desktop = plan->desktop;
+	if (!desktop->portal_record)
+		return;
+	const char *mount = path_join(plan->host->runtime_path, "doc");
+	const char *share = arena_printf("%s/by-app/%s", mount, desktop->portal_name);
+	if (!is_mounted(mount))
+		wake_portal(desktop->buses[SESSION_BUS].reached);
+	if (!is_mounted(mount) || !run_bounded(arena_printf("the document portal at %s", mount), is_there, share, -1)) {
+		log_debug("there is no document portal, so the app cannot read files picked in a portal");
+		return;
+	}
+	struct entry *entry = arena_alloc(sizeof(*entry));
+	*entry = (struct entry){.type = ENTRY_WORKSPACE, .src = share, .dst = mount, .write = true};
+	plan_workspace(plan, entry);
+}
