@@ -111,8 +111,7 @@ static bool hear_bus(int connection, const void *server) {
 /* The proxy connects only for a client, so without this a dead bus would go unnoticed until then. */
 static bool check_bus(const struct server *server, int connection) {
 	children_await(server_title(server), connection, hear_bus, server);
-	return bus_greet(connection) ||
-	       fail("%s closed the connection", server_title(server));
+	return bus_greet(connection) || fail("%s closed the connection", server_title(server));
 }
 
 /* The first of the bus's servers that is there. */

@@ -4,10 +4,18 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { METHOD_CALL = 1, METHOD_RETURN, ERROR };
+enum {
+	METHOD_CALL = 1,
+	METHOD_RETURN,
+	ERROR
+};
 
 /* Where the header's numbers are. */
-enum { BODY_SIZE = 4, SERIAL = 8, FIELDS_SIZE = 12 };
+enum {
+	BODY_SIZE = 4,
+	SERIAL = 8,
+	FIELDS_SIZE = 12
+};
 
 /* A field starts on a multiple of eight with these four bytes: its code, and the signature of its value. */
 #define FIELD_PATH "\1\1o"

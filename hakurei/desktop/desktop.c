@@ -52,7 +52,12 @@ static bool make_run_directory(const char *path) {
 }
 
 bool desktop_begin(const struct plan *plan) {
-	return !plan->config->enablements.dbus || bus_begin(plan);
+	if (!plan->config->enablements.dbus)
+		return true;
+	if (!bus_begin(plan))
+		return false;
+	documents_wake(plan);
+	return true;
 }
 
 bool desktop_start(struct plan *plan) {
@@ -64,4 +69,8 @@ bool desktop_start(struct plan *plan) {
 		return false;
 	documents_lend(plan);
 	return !plan->host->run_dir_path || make_run_directory(plan->host->run_dir_path);
+}
+
+bool desktop_finish(const struct plan *plan) {
+	return !plan->config->enablements.x11 || x11_admit(plan);
 }

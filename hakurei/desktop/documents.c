@@ -9,13 +9,21 @@
 
 #include "common/fd.h"
 #include "common/log.h"
+#include "common/text.h"
 #include "hakurei/desktop/bounded.h"
 #include "hakurei/desktop/bus_wire.h"
 #include "hakurei/desktop/parts.h"
 
 #define DOCUMENTS_PATH "/org/freedesktop/portal/documents"
 
-enum { HELLO_SERIAL = 1, MOUNT_SERIAL };
+enum {
+	HELLO_SERIAL = 1,
+	MOUNT_SERIAL
+};
+
+static const char *mount_path(const struct plan *plan) {
+	return path_join(plan->host->runtime_path, "doc");
+}
 
 /* Asks nothing of the mount's server, which may hang. */
 static bool is_mounted(const char *path) {
@@ -37,32 +45,32 @@ static bool ask_for_mount(int bus) {
 	       send(bus, request, (size_t)(end - request), MSG_NOSIGNAL) == end - request;
 }
 
-static bool await_mount(FILE *bus) {
+/* A bus that is at fault is reported by the check in bus.c. */
+static void await_mount(FILE *bus) {
 	char message[4096];
+	if (!fgets(message, sizeof(message), bus) || !starts_with(message, "OK "))
+		return;
 	while (fread(message, BUS_HEADER_SIZE, 1, bus) == 1) {
 		uint64_t size = bus_message_size(message), rest = size - BUS_HEADER_SIZE;
-		if (size > sizeof(message) || fread(message + BUS_HEADER_SIZE, 1, rest, bus) != rest)
-			break;
-		if (bus_message_answers(message, size, MOUNT_SERIAL))
-			return true;
+		if (size > sizeof(message) || fread(message + BUS_HEADER_SIZE, 1, rest, bus) != rest ||
+		    bus_message_answers(message, size, MOUNT_SERIAL))
+			return;
 	}
-	return false;
+	if (ferror(bus) && errno == EAGAIN)
+		log_line("the document portal did not start within %d seconds", BOUNDED_SECONDS);
 }
 
 /*
  * The bus starts the portal at the first call, and the portal answers this one once it has its mount. The
- * app's own first call would be too late. A bus that is at fault is reported by the check in bus.c.
+ * app's own first call would be too late.
  */
-static void wake_portal(const struct server *server) {
-	AUTO_CLOSE int connection = server_connect(server);
-	FILE *bus = connection >= 0 && ask_for_mount(connection) ? fdopen(connection, "r") : NULL;
-	if (!bus)
+void documents_wake(const struct plan *plan) {
+	struct desktop_plan *desktop = plan->desktop;
+	if (!desktop->portal_record || is_mounted(mount_path(plan)))
 		return;
-	take_fd(&connection);
-	char greeting[BUS_LINE_MAX];
-	if (fgets(greeting, sizeof(greeting), bus) && *greeting == 'O' && !await_mount(bus) && errno == EAGAIN)
-		log_line("the document portal did not start within %d seconds", BOUNDED_SECONDS);
-	fclose(bus);
+	AUTO_CLOSE int bus = server_connect(desktop->buses[SESSION_BUS].reached);
+	if (bus >= 0 && ask_for_mount(bus) && (desktop->documents_reply = fdopen(bus, "re")))
+		take_fd(&bus);
 }
 
 /* The portal answers with paths below its own mount, so the app's share appears at that same place. */
@@ -70,11 +78,14 @@ void documents_lend(struct plan *plan) {
 	const struct desktop_plan *desktop = plan->desktop;
 	if (!desktop->portal_record)
 		return;
-	const char *mount = path_join(plan->host->runtime_path, "doc");
+	if (desktop->documents_reply) {
+		await_mount(desktop->documents_reply);
+		fclose(desktop->documents_reply);
+	}
+	const char *mount = mount_path(plan);
 	const char *share = arena_printf("%s/by-app/%s", mount, desktop->portal_name);
-	if (!is_mounted(mount))
-		wake_portal(desktop->buses[SESSION_BUS].reached);
-	if (!is_mounted(mount) || !run_bounded(arena_printf("the document portal at %s", mount), is_there, share, -1)) {
+	if (!is_mounted(mount) ||
+	    !run_bounded(arena_printf("the document portal at %s", mount), is_there, share)) {
 		log_debug("there is no document portal, so the app cannot read files picked in a portal");
 		return;
 	}

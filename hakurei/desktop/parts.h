@@ -16,7 +16,7 @@ struct bus {
 	const char *label;               /* "session" or "system" */
 	const struct bus_policy *policy; /* NULL for a bus that the app does not get */
 	LIST(struct server) servers;     /* the places to try, in order */
-	const struct server *reached; /* from bus_begin on */
+	const struct server *reached;    /* from bus_begin on */
 };
 
 enum {
@@ -31,7 +31,8 @@ struct desktop_plan {
 	const char *x11_authority;
 	struct bus buses[BUS_COUNT];
 	int proxy_socket;          /* from bus_begin on; see RELAY_CONTROL_FD */
-	const char *portal_name; /* the app's, as the portals know it */
+	FILE *documents_reply;     /* while the document portal is being started */
+	const char *portal_name;   /* the app's, as the portals know it */
 	const char *portal_record; /* NULL if the app has no way to the portals */
 };
 
@@ -40,6 +41,7 @@ bool wayland_start(const struct plan *plan);
 
 bool x11_plan(struct plan *plan);
 bool x11_start(const struct plan *plan);
+bool x11_admit(const struct plan *plan);
 
 bool bus_plan(struct plan *plan);
 void bus_print(const struct plan *plan, FILE *out);
@@ -62,7 +64,11 @@ void portal_plan(struct plan *plan);
 void portal_identify(const struct plan *plan, struct container_plan *proxy);
 bool portal_record(const struct plan *plan, pid_t proxy);
 
-/* Adds the app's share of the document portal to the plan, if the session has that portal. */
+/*
+ * The first has the bus start the document portal, unless that is running. The second adds the app's share of
+ * it to the plan, if there is such a portal.
+ */
+void documents_wake(const struct plan *plan);
 void documents_lend(struct plan *plan);
 
 bool pipewire_plan(struct plan *plan);

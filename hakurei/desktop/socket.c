@@ -25,6 +25,12 @@ int desktop_listen(const struct plan *plan, const char *name) {
 	return take_fd(&listener);
 }
 
+static bool create_context(const void *argument) {
+	const struct context_request *request = argument;
+	__typeof__(&context_create) create = module_load(request->module, "context_create");
+	return create && create(request);
+}
+
 bool desktop_start_context(const struct plan *plan, const struct server *server, const char *name) {
 	AUTO_CLOSE int connection = server_connect(server);
 	if (connection < 0)
@@ -39,12 +45,12 @@ bool desktop_start_context(const struct plan *plan, const struct server *server,
 	AUTO_CLOSE int lifetime = ends[0];
 	children_keep(ends[1]);
 
-	struct module_request request = {
+	struct context_request request = {
 	    .module = name,
 	    .server = server_title(server),
 	    .app_id = plan->desktop->app_id,
 	    .instance_id = plan->id.text,
 	};
 	int fds[] = {connection, listener, lifetime};
-	return children_setup(request.server, module_run, &request, fds, LENGTH(fds));
+	return children_setup(request.server, create_context, &request, fds, LENGTH(fds));
 }

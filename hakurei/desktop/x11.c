@@ -1,5 +1,6 @@
 /* X11: an entry for the app's uid in the server's host list. */
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -73,38 +74,73 @@ bool x11_plan(struct plan *plan) {
 	return true;
 }
 
-static struct module_request request_for(const struct server *server, const char *authority, uid_t uid) {
-	const char *name = path_name(server->path);
+struct session {
+	struct server server;
+	const char *authority;
+	int fd; /* libxcb gets a copy, and closes that when it fails */
+	const struct x11_client *client;
+	struct xcb_connection_t *connection;
+};
+
+/* The launch's lasts to its end: a server that loses its last client resets, and forgets its host list. */
+static struct session held;
+
+static const char *display_number(const char *path) {
+	const char *name = path_name(path);
 	uint64_t number;
-	return (struct module_request){
-	    .module = "x11",
-	    .server = server_title(server),
-	    .authority = authority,
-	    .display_number = *name == 'X' && parse_number(name + 1, INT32_MAX, &number) ? name + 1 : "0",
-	    .uid = uid,
-	};
+	return *name == 'X' && parse_number(name + 1, INT32_MAX, &number) ? name + 1 : "0";
+}
+
+/* Logs a failure, unless that is a server which hung up: then `lost` is set. */
+static bool change_host(struct session *session, uid_t uid, bool admit, int seconds, bool *lost) {
+	const char *title = server_title(&session->server);
+	if (!(session->client = module_load("x11", "x11_client")))
+		return false;
+	AUTO_CLOSE int copy = fcntl(session->fd, F_DUPFD_CLOEXEC, 0);
+	if (copy < 0 || !cutoff_begin(session->fd, seconds))
+		return fail("cannot talk to %s: %s", title, cause());
+	if (!session->connection)
+		session->connection = session->client->connect(take_fd(&copy), session->authority,
+		                                               display_number(session->server.path));
+	int error = session->client->change_host(session->connection, uid, admit);
+	if (cutoff_end())
+		return fail("%s did not answer within %d seconds", title, seconds);
+	*lost = error == X11_CONNECTION_LOST;
+	return error == 0 ||
+	       (!*lost && fail("%s refuses to change its host list for uid %u: X error %d", title, uid, error));
 }
 
 bool x11_start(const struct plan *plan) {
-	const struct server *server = &plan->desktop->x11;
-	int connection = server_connect(server);
-	if (connection < 0)
-		return server_unreachable(server);
-	/* A server that loses its last client resets or ends, and forgets its host list. */
-	children_keep(connection);
-	struct module_request request = request_for(server, plan->desktop->x11_authority, plan->uid);
-	/* Once for both this fork and the one that revokes. */
-	module_load(request.module);
-	return children_setup(request.server, module_run, &request, &connection, 1);
+	const struct desktop_plan *desktop = plan->desktop;
+	held = (struct session){desktop->x11, desktop->x11_authority, server_connect(&desktop->x11)};
+	return held.fd >= 0 || server_unreachable(&held.server);
+}
+
+bool x11_admit(const struct plan *plan) {
+	bool lost = false;
+	return change_host(&held, plan->uid, true, SETUP_TIMEOUT_MS / 1000, &lost) ||
+	       (lost && fail("%s refuses the connection; XAUTHORITY is %s", server_title(&held.server),
+	                     held.authority ? held.authority : "not set"));
 }
 
 bool desktop_revoke_x11(const struct grant *grant, uid_t uid) {
+	bool lost = false;
+	if (held.connection && strcmp(held.server.path, grant->path) == 0) {
+		bool revoked = change_host(&held, uid, false, BOUNDED_SECONDS, &lost);
+		if (!lost)
+			return revoked;
+	}
+
 	struct server server = server_at(grant->path);
-	AUTO_CLOSE int connection = server_connect(&server);
-	if (connection < 0)
+	AUTO_CLOSE int fd = server_connect(&server);
+	if (fd < 0)
 		return errno == ENOENT || errno == ENOTDIR || errno == ECONNREFUSED ||
 		       fail("cannot revoke the host entry for uid %u on %s: %s", uid, server_title(&server), cause());
-	struct module_request request = request_for(&server, grant->detail, uid);
-	request.revoke = true;
-	return run_bounded(request.server, module_run, &request, connection);
+	struct session session = {server, grant->detail, fd};
+	lost = false;
+	bool revoked = change_host(&session, uid, false, BOUNDED_SECONDS, &lost);
+	if (session.connection)
+		session.client->disconnect(session.connection);
+	/* A server that refuses the caller took no entry from it, or is not the one that did. */
+	return revoked || lost;
 }

@@ -83,7 +83,7 @@ static bool prepare(struct instance *instance, struct config *config, const stru
 
 	/* The rest overlaps with init's work. A sweep that fails has said so, and harms no new instance. */
 	log_debug("instance %s runs as uid %u", plan->id.text, plan->uid);
-	if (!store_add(&instance->store, config, &plan->id, instance->shim.pid))
+	if (!store_add(&instance->store, config, &plan->id, instance->shim.pid) || !desktop_finish(plan))
 		return false;
 	store_sweep(&instance->store, SWEEP_SHARE);
 	grants_sweep(&instance->host, SWEEP_SHARE);

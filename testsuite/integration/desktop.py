@@ -72,7 +72,9 @@ class Servers(contextlib.ExitStack):
 
     def start_bus(self, name, address, kind="session", users="", mechanism="EXTERNAL", more="", **options):
         config = self.directory / f"{name}.conf"
-        config.write_text(BUS_CONFIG.format(kind=kind, address=address, users=users, mechanism=mechanism, more=more))
+        config.write_text(
+            BUS_CONFIG.format(kind=kind, address=address, users=users, mechanism=mechanism, more=more)
+        )
         self.serve(name, "dbus-daemon", "--nofork", "--print-address", f"--config-file={config}", **options)
         return self.wait_for(name, lambda: [line for line in self.log(name).split() if "guid=" in line])[0]
 

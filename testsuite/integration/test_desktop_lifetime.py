@@ -1,9 +1,12 @@
 """What the desktop's grants and helpers do when launches overlap, fail, or are cut short."""
 
+import itertools
 import os
 import signal
 import socket
 import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import lab
@@ -63,6 +66,17 @@ def test_instances_of_an_identity_share_grants_until_the_last_ends(desktop):
     other.communicate()
 
 
+def test_overlapping_launches_never_lose_a_grant(desktop):
+    def launch(number):
+        check = "xdpyinfo && wayland-info && pactl info && dbus-send --print-reply --dest=$BUS / $BUS.GetId"
+        keys = {"top": {"identity": 1 + number % 2}, "variables": {"BUS": "org.freedesktop.DBus"}}
+        result = desktop.launch(EVERYTHING, "sh", "-c", check, **keys)
+        return result.returncode, result.stderr
+
+    with ThreadPoolExecutor(6) as pool:
+        assert set(pool.map(launch, range(30))) == {(0, "")}
+
+
 @pytest.mark.sanitize
 @pytest.mark.parametrize("umask", [0o000, 0o077])
 def test_a_full_launch_is_silent_under_any_umask(desktop, umask):
@@ -106,6 +120,20 @@ def test_ctrl_c_prints_nothing(desktop):
     terminal.sendintr()
     terminal.expect(pexpect.EOF)
     assert (before, terminal.before, terminal.wait()) == (b"", b"", 130)
+
+
+def test_ctrl_c_during_the_launch_prints_nothing(desktop):
+    statuses = set()
+    for delay in itertools.count():
+        process = desktop.start(EVERYTHING, "sleep", "60", top=SYSTEM)
+        time.sleep(0.001 * 1.25**delay)
+        os.killpg(process.pid, signal.SIGINT)
+        assert process.communicate(timeout=30) == ("", "")
+        lab.assert_clean()
+        statuses.add(process.returncode)
+        if process.returncode == 130:
+            break
+    assert statuses <= {-signal.SIGINT, 2, 130}
 
 
 @pytest.mark.sanitize

@@ -104,3 +104,15 @@ def test_a_server_that_ended_first_is_no_error(desktop, guarded):
     guarded.close()
     assert process.communicate() == ("", "")
     assert process.returncode == 0
+
+
+def test_an_entry_that_a_hung_server_keeps_is_revoked_later(desktop):
+    process = desktop.hold("x11")
+    with desktop.stopped("sway"):
+        assert (
+            process.communicate()[1]
+            == f"hakurei: the X server at {X11_SOCKET} did not answer within 2 seconds\n"
+        )
+    assert lab.leftovers() != []
+    assert lab.instances() == []
+    assert desktop.leftovers() == []

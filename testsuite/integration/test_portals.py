@@ -77,7 +77,7 @@ def test_the_app_is_not_taken_for_the_host(desktop, policy):
 @pytest.mark.parametrize("app_id", [None, "1.2", "my-app", "a..b.", pytest.param("long" * 63, id="long")])
 def test_the_portals_accept_any_id(desktop, public, app_id):
     readable = write(public / "readable", "text")
-    script = f'{shlex.join(call_documents("Add", "3", "false", "false"))} 3<{readable} && cat {DOCUMENTS}/*/readable'
+    script = f"{shlex.join(call_documents('Add', '3', 'false', 'false'))} 3<{readable} && cat {DOCUMENTS}/*/readable"
     visible = [{"type": "bind", "src": public}]
     result = desktop.launch("dbus", "sh", "-c", script, top={"id": app_id, "identity": 3}, filesystem=visible)
     assert (result.stdout[-4:], result.stderr) == ("text", "")

@@ -8,7 +8,7 @@
 #include "hakurei/desktop/module.h"
 
 struct session {
-	const struct module_request *request;
+	const struct context_request *request;
 	struct pw_main_loop *loop;
 	struct pw_core *core;
 	uint32_t context_id;
@@ -56,10 +56,10 @@ static bool open_session(struct session *session) {
 	    pw_properties_new(PW_KEY_CONFIG_NAME, "null", "support.dbus", "false", NULL);
 	struct pw_context *context = pw_context_new(pw_main_loop_get_loop(session->loop), properties, 0);
 	return context && pw_context_load_module(context, "libpipewire-module-protocol-native", NULL, NULL) &&
-	       (session->core = pw_context_connect_fd(context, MODULE_SERVER_FD, NULL, 0));
+	       (session->core = pw_context_connect_fd(context, CONTEXT_SERVER_FD, NULL, 0));
 }
 
-bool module_main(const struct module_request *request) {
+bool context_create(const struct context_request *request) {
 	static const struct pw_core_events core_events = {PW_VERSION_CORE_EVENTS, .done = on_done,
 	                                                  .error = on_error};
 	static const struct pw_registry_events registry_events = {PW_VERSION_REGISTRY_EVENTS,
@@ -86,7 +86,7 @@ bool module_main(const struct module_request *request) {
 	};
 	struct pw_security_context *context = pw_registry_bind(
 	    registry, session.context_id, PW_TYPE_INTERFACE_SecurityContext, PW_VERSION_SECURITY_CONTEXT, 0);
-	if (!context || pw_security_context_create(context, MODULE_LISTENER_FD, MODULE_LIFETIME_FD,
+	if (!context || pw_security_context_create(context, CONTEXT_LISTENER_FD, CONTEXT_LIFETIME_FD,
 	                                           &SPA_DICT_INIT_ARRAY(items)) < 0)
 		return fail("cannot ask %s for a security context", request->server);
 	return roundtrip(&session);

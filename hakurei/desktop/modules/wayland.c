@@ -18,9 +18,9 @@ static void on_global_remove(void *data, struct wl_registry *registry, uint32_t 
 	(void)data, (void)registry, (void)name;
 }
 
-bool module_main(const struct module_request *request) {
+bool context_create(const struct context_request *request) {
 	static const struct wl_registry_listener listener = {on_global, on_global_remove};
-	struct wl_display *display = wl_display_connect_to_fd(MODULE_SERVER_FD);
+	struct wl_display *display = wl_display_connect_to_fd(CONTEXT_SERVER_FD);
 	struct wl_registry *registry = display ? wl_display_get_registry(display) : NULL;
 	void *manager = NULL;
 	if (!registry || wl_registry_add_listener(registry, &listener, &manager) != 0 ||
@@ -33,7 +33,7 @@ bool module_main(const struct module_request *request) {
 		    request->server);
 
 	struct wp_security_context_v1 *context =
-	    wp_security_context_manager_v1_create_listener(manager, MODULE_LISTENER_FD, MODULE_LIFETIME_FD);
+	    wp_security_context_manager_v1_create_listener(manager, CONTEXT_LISTENER_FD, CONTEXT_LIFETIME_FD);
 	if (context) {
 		wp_security_context_v1_set_sandbox_engine(context, SANDBOX_ENGINE);
 		wp_security_context_v1_set_app_id(context, request->app_id);

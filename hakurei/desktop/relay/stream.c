@@ -175,7 +175,8 @@ bool relay_from_client(struct connection *connection, uid_t uid) {
 	if (!whole || serial == 0 || serial == UINT32_MAX)
 		return false;
 	connection->farewell = serial + 1;
-	stream.size = (size_t)(bus_write_call(stream.data, serial + 1, BUS_NAME, BUS_PATH, "GetId") - stream.data);
+	stream.size =
+	    (size_t)(bus_write_call(stream.data, serial + 1, BUS_NAME, BUS_PATH, "GetId") - stream.data);
 	return flush(&stream);
 }
 
@@ -183,7 +184,8 @@ void relay_from_proxy(struct connection *connection) {
 	struct stream stream = {.from = connection->proxy, .to = connection->client};
 	bool open = copy_replies(&stream);
 	for (uint64_t size; open && (size = begin_message(&stream));)
-		open = !(connection->farewell && bus_message_answers(stream.data, stream.size, connection->farewell)) &&
-		       finish_message(&stream, size);
+		open =
+		    !(connection->farewell && bus_message_answers(stream.data, stream.size, connection->farewell)) &&
+		    finish_message(&stream, size);
 	drop_fds(&stream);
 }
