@@ -146,5 +146,7 @@ const char *path_resolve(const char *path, const struct distrust *distrust, mode
 }
 
 const char *path_cause(void) {
-	return errno == EXDEV ? "it leads through a symlink that an app could have planted" : cause();
+	return errno == EXDEV ? "it leads through a symlink that an app could have planted; if it is yours, give "
+	                        "the real path"
+	                      : cause();
 }

@@ -9,13 +9,24 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "build_config.h"
 #include "common/fd.h"
 #include "common/log.h"
 #include "hakurei/config/config.h"
+#include "hakurei/grants/lent.h"
 #include "hakurei/launch/hsu.h"
 
 uid_t app_uid(unsigned userid, int64_t identity) {
 	return userid * UIDS_PER_USER + FIRST_APP_UID + (uid_t)identity;
+}
+
+/* Whatever TMPDIR is, and across a reboot, since ACL entries outlive one. */
+static const char *ledger_path(unsigned userid) {
+	const char *homes = arena_printf(HOMES_DIR "/u%u", userid), *path = path_join(homes, ".grants");
+	if (access(path, F_OK) == 0 || access(homes, W_OK) == 0)
+		return path;
+	/* For a user who was put in hsurc by hand. Here anyone could take the name first. */
+	return arena_printf("/var/tmp/hakurei.%u", userid);
 }
 
 bool host_describe(struct host *host, unsigned userid) {
@@ -26,14 +37,13 @@ bool host_describe(struct host *host, unsigned userid) {
 	*host = (struct host){.uid = getuid(), .gid = getgid(), .userid = userid};
 	host->temp_dir = temp && *temp ? path_clean(temp) : "/tmp";
 	host->share_path = path_join(host->temp_dir, name);
-	/* Whatever TMPDIR is, and across a reboot, since ACL entries outlive one. */
-	host->ledger_path = path_join("/var/tmp", name);
+	host->ledger_path = ledger_path(userid);
 	/* The base directory specification says to ignore a relative one. */
 	if (runtime && *runtime == '/') {
 		host->runtime_path = path_clean(runtime);
 		host->run_dir_path = path_join(host->runtime_path, "hakurei");
 	}
-	return true;
+	return lent_read(host, &host->lent);
 }
 
 bool host_discover(struct host *host) {
@@ -42,7 +52,10 @@ bool host_discover(struct host *host) {
 }
 
 struct distrust host_distrust(const struct host *host) {
-	return (struct distrust){host->uid, app_uid(host->userid, 0), app_uid(host->userid, IDENTITY_MAX)};
+	struct distrust distrust = {host->uid, app_uid(host->userid, 0), app_uid(host->userid, IDENTITY_MAX)};
+	EACH (directory, host->lent)
+		strings_add(&distrust.directories, *directory);
+	return distrust;
 }
 
 int open_own_directory(int parent, const char *path, mode_t mode, bool make) {

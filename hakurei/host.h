@@ -22,6 +22,7 @@ struct host {
 	unsigned userid;
 	const char *temp_dir, *share_path, *ledger_path;
 	const char *runtime_path, *run_dir_path; /* NULL without XDG_RUNTIME_DIR */
+	struct strings lent;                     /* see grants/lent.h */
 };
 
 uid_t app_uid(unsigned userid, int64_t identity);

@@ -9,7 +9,7 @@ manager_sources = files(
   'commands/run.c', 'commands/show.c',
   'config/check.c', 'config/load.c', 'config/read.c', 'config/rules.c', 'config/schema.c', 'config/syntax.c',
   'config/write.c',
-  'grants/acl.c', 'grants/file.c', 'grants/grant.c', 'grants/ledger.c',
+  'grants/acl.c', 'grants/file.c', 'grants/grant.c', 'grants/ledger.c', 'grants/lent.c',
   'launch/children.c', 'launch/hsu.c', 'launch/launch.c', 'launch/supervise.c',
   'plan/container.c', 'plan/entry.c', 'plan/plan.c', 'plan/print.c',
   'state/record.c', 'state/sample.c', 'state/store.c',

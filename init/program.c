@@ -9,6 +9,7 @@
 
 #include "common/log.h"
 #include "common/signals.h"
+#include "common/text.h"
 #include "init/init.h"
 #include "init/intercept.h"
 
@@ -76,6 +77,10 @@ void program_exec(const struct init *init, const char *path, const struct string
                   const struct strings *env) {
 	if (prepare(init)) {
 		char *none[] = {NULL};
+		/* Socket activation names the pid, which is known only now. */
+		EACH (variable, *env)
+			if (init->program_fds > 0 && starts_with(*variable, "LISTEN_PID="))
+				*variable = arena_printf("LISTEN_PID=%d", getpid());
 		execve(path, (char **)args->items, env->count ? (char **)env->items : none);
 		int error = errno;
 		log_line("cannot execute %s: %s%s", path, cause(),

@@ -20,7 +20,7 @@ struct supervisor {
 	pid_t program; /* 0 once it has been reaped */
 	int status;
 	int64_t deadline;
-	bool suspended, stopped, done;
+	bool suspended, stopped, stop_reported, done;
 };
 
 /* As a terminal would, to the program's group. One that was made outside has no number here. */
@@ -52,8 +52,10 @@ static void program_changed(struct supervisor *self, int wait_status) {
 		self->stopped = false;
 	} else if (WIFSTOPPED(wait_status)) {
 		self->stopped = true;
-		if (!self->suspended && self->init->plan->flags & CONTAINER_TTY)
-			message_send_value(self->init->socket, MESSAGE_STOPPED, WSTOPSIG(wait_status));
+		/* Once until the manager answers: it stops too, and a flood would block the shim. */
+		if (!self->suspended && !self->stop_reported && self->init->plan->flags & CONTAINER_TTY)
+			self->stop_reported =
+			    message_send_value(self->init->socket, MESSAGE_STOPPED, WSTOPSIG(wait_status));
 	} else {
 		self->program = 0;
 		self->status = exit_status_of(wait_status);
@@ -77,7 +79,7 @@ static void resume(struct supervisor *self) {
 		kill(-1, SIGCONT);
 	else if (self->stopped)
 		signal_group(self, SIGCONT);
-	self->suspended = false;
+	self->suspended = self->stop_reported = false;
 }
 
 static void obey(struct supervisor *self, const struct message *message) {

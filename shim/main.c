@@ -1,8 +1,10 @@
 /* The shim: takes one job from the manager, under the uid that hsu gave it or under the caller's own. */
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/keyctl.h>
 #include <signal.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "build_config.h"
@@ -28,6 +30,20 @@ static int lost_manager(void) {
 	die("cannot reach the manager: %s", cause());
 }
 
+/*
+ * A session keyring stays with a process whatever its uid, and the kernel uses its keys on that process's
+ * behalf. The uid's own takes its place, since a new one for each launch would run into the quota of keys.
+ */
+static bool leave_session_keyring(void) {
+	long own = syscall(SYS_keyctl, KEYCTL_GET_KEYRING_ID, KEY_SPEC_USER_SESSION_KEYRING, 1);
+	if (own < 0 && errno == ENOSYS)
+		return true;
+	/* Anyone can make a keyring of that name, and so what was joined is checked. */
+	return (own > 0 &&
+	        syscall(SYS_keyctl, KEYCTL_JOIN_SESSION_KEYRING, arena_printf("_uid_ses.%u", getuid())) == own) ||
+	       syscall(SYS_keyctl, KEYCTL_JOIN_SESSION_KEYRING, NULL) > 0;
+}
+
 int main(void) {
 	log_prefix = "shim";
 	struct message hello = {MESSAGE_HELLO, geteuid(), HAKUREI_VERSION, sizeof(HAKUREI_VERSION) - 1};
@@ -35,7 +51,7 @@ int main(void) {
 		return lost_manager();
 
 	if (!fill_standard_streams() || fcntl(CONTROL_FD, F_SETFD, FD_CLOEXEC) != 0 ||
-	    close_range(CONTROL_FD + 1, ~0U, 0) != 0 || chdir("/") != 0 ||
+	    close_range(CONTROL_FD + 1, ~0U, 0) != 0 || chdir("/") != 0 || !leave_session_keyring() ||
 	    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0)
 		die("cannot leave the caller's state behind: %s", cause());
 	/* What the terminal sends is the manager's business, so most of these are read only to be dropped. */

@@ -130,12 +130,12 @@ static void serve(struct shim *shim, int signals) {
 	if (poll(fds, LENGTH(fds), timeout_until(shim->deadline)) < 0 && errno != EINTR) {
 		log_line("cannot wait for the container: %s", cause());
 		finish(shim, STATUS_FAILED);
+	} else if (timeout_until(shim->deadline) == 0) {
+		deadline_passed(shim);
 	} else if (fds[0].revents) {
 		hear_init(shim);
 	} else if (fds[1].revents) {
 		hear_manager(shim);
-	} else if (timeout_until(shim->deadline) == 0) {
-		deadline_passed(shim);
 	} else if (fds[2].revents) {
 		hear_signals(shim, signals);
 	}

@@ -93,7 +93,8 @@ static unsigned hold_back(unsigned rights, const struct acl_item *was, unsigned 
 
 static struct acl_items reconciled(const struct acl_items *current, const struct acl_items *original,
                                    const struct acl_needs *needs) {
-	unsigned old_mask = group_class_rights(original), mask = old_mask;
+	/* What a chmod has taken away since then stays away. */
+	unsigned old_mask = group_class_rights(original) & group_class_rights(current), mask = old_mask;
 	EACH (need, *needs)
 		mask |= need->rights;
 	/* Entries that the user has added since stay in force. */
@@ -134,18 +135,48 @@ static bool are_same(const struct acl_items *left, const struct acl_items *right
 	return left->count == right->count;
 }
 
+/* Whether live instances remain, and each of our entries is already as they need it. */
+static bool is_settled(const struct acl_items *current, const struct acl_items *original,
+                       const struct acl_needs *needs) {
+	bool live = false;
+	EACH (need, *needs) {
+		const struct acl_item *now = find(current, ACL_USER, need->uid),
+		                      *was = find(original, ACL_USER, need->uid);
+		if (now && now->rights & ~(need->rights | (was ? was->rights : 0)))
+			return false;
+		live = live || need->rights;
+	}
+	return live;
+}
+
 bool acl_reconcile(const char *path, const struct acl_items *original, const struct acl_needs *needs) {
 	struct acl_items current;
 	if (!acl_read(path, &current))
 		return false;
+	if (!needs->granting && is_settled(&current, original, needs))
+		return true;
 	struct acl_items wanted = reconciled(&current, original, needs);
 	return are_same(&wanted, &current) || acl_write(path, &wanted);
+}
+
+bool acl_names_any(const struct acl_items *acl, const struct acl_needs *needs) {
+	EACH (item, *acl)
+		if (is_ours(needs, item))
+			return true;
+	return false;
+}
+
+bool acl_revoke_copied(const char *path, const struct acl_items *original, const struct acl_needs *needs) {
+	struct acl_items current;
+	if (!acl_read(path, &current))
+		return errno == ENOTSUP;
+	return !acl_names_any(&current, needs) || acl_reconcile(path, original, needs);
 }
 
 bool acl_allow(const char *path, uid_t uid, unsigned rights) {
 	struct acl_items original;
 	return acl_read(path, &original) &&
-	       acl_reconcile(path, &original, &(struct acl_needs){&(struct acl_need){uid, rights}, 1});
+	       acl_reconcile(path, &original, &(struct acl_needs){&(struct acl_need){uid, rights}, 1, true});
 }
 
 const char *rights_text(unsigned rights) {

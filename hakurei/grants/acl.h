@@ -26,12 +26,18 @@ struct acl_need {
 struct acl_needs {
 	struct acl_need *items;
 	size_t count;
+	bool granting; /* otherwise a mask that the user has narrowed stays so, while no entry has to change */
 };
 
 bool acl_read(const char *path, struct acl_items *acl);
 
 /* Brings a file's ACL in line with `needs`, given what it was before the first grant. */
 bool acl_reconcile(const char *path, const struct acl_items *original, const struct acl_needs *needs);
+
+bool acl_names_any(const struct acl_items *acl, const struct acl_needs *needs);
+
+/* acl_reconcile with no needs left, for a file that may have been given a copy of the ACL. */
+bool acl_revoke_copied(const char *path, const struct acl_items *original, const struct acl_needs *needs);
 
 /* The ledger's form. */
 const char *acl_encode(const struct acl_items *acl);

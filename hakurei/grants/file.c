@@ -4,13 +4,16 @@
 #include <fcntl.h>
 #include <fts.h>
 #include <inttypes.h>
+#include <linux/magic.h>
 #include <linux/openat2.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 
 #include "common/fd.h"
+#include "common/path.h"
 
+#define PREFIX "acl-"
 #define SEARCHED_MAX 100000
 
 int open_exactly(const char *path) {
@@ -28,7 +31,20 @@ const char *name_of_file(int file) {
 	memcpy(&fsid, &filesystem.f_fsid, sizeof(fsid));
 	struct statx_timestamp born =
 	    status.stx_mask & STATX_BTIME ? status.stx_btime : (struct statx_timestamp){0};
-	return arena_printf("acl-%" PRIx64 "-%llx-%llx.%x", fsid, status.stx_ino, born.tv_sec, born.tv_nsec);
+	return arena_printf(PREFIX "%" PRIx64 "-%llx-%llx.%x", fsid, status.stx_ino, born.tv_sec, born.tv_nsec);
+}
+
+bool file_is_on_disk(int file) {
+	struct statfs filesystem;
+	return fstatfs(file, &filesystem) != 0 || filesystem.f_type != TMPFS_MAGIC;
+}
+
+bool file_filesystem_is_at(const char *path, const char *name) {
+	AUTO_CLOSE int file = open_exactly(path);
+	if (file < 0 && strcmp(path, "/") != 0)
+		return file_filesystem_is_at(path_parent(path), name);
+	const char *found = name_of_file(file);
+	return found && strncmp(found, name, strlen(PREFIX) + strcspn(found + strlen(PREFIX), "-") + 1) == 0;
 }
 
 int file_reopen(const char *path, const char *name) {

@@ -1,11 +1,19 @@
 /* Telling the file that an ACL entry was put on from any other, and finding it again. Failures set errno. */
 #pragma once
 
+#include <stdbool.h>
+
 /* By O_PATH, through no symlink. */
 int open_exactly(const char *path);
 
 /* Names the file itself, under whichever path. A `file` of -1 gives NULL, and keeps errno. */
 const char *name_of_file(int file);
+
+/* False for a filesystem in memory, whose files end with its mount. */
+bool file_is_on_disk(int file);
+
+/* Whether `path`, or its nearest ancestor that exists, is on the filesystem of the file called `name`. */
+bool file_filesystem_is_at(const char *path, const char *name);
 
 /* These open the file called `name`: at `path`, or renamed to somewhere below `directory`. Else ENOENT. */
 int file_reopen(const char *path, const char *name);

@@ -55,12 +55,37 @@ static bool undo(const struct grant *grant, const struct host *host) {
 }
 
 /*
+ * An editor saves by rename, and copies the ACL to the new file. Sets *later if a grant on that file took
+ * the copy for the user's own, or may be doing so: this entry then waits for a sweep after that one has
+ * ended.
+ */
+static bool revoke_from_successor(const struct ledger_entry *entry, const struct acl_needs *needs,
+                                  bool *later) {
+	AUTO_CLOSE int file = open_exactly(entry->grant.path);
+	struct ledger_entry successor = {entry->ledger, -1, name_of_file(file), .impatient = true};
+	if (!successor.name || strcmp(successor.name, entry->name) == 0)
+		return true;
+	bool opened = ledger_open(&successor, true);
+	AUTO_CLOSE int fd = successor.fd;
+	*later = opened ? acl_names_any(&successor.original, needs) : errno == EAGAIN;
+	if (!opened || successor.size > 0)
+		return opened || *later;
+	return acl_revoke_copied(fd_path(file).text, &entry->original, needs) && ledger_remove(&successor);
+}
+
+/* A disk that is not mounted now may come back with the entry on it. */
+static bool is_out_of_reach(const struct holding *holding) {
+	const struct grant *grant = &holding->entry.grant;
+	return holding->file < 0 && grant->detail && !file_filesystem_is_at(grant->path, holding->entry.name);
+}
+
+/*
  * With the mutex held: brings the host in line with what live instances claim, and removes the entry if that
  * is nothing. The kernel reports only others' claims, so the holding's own are added.
  */
 static bool settle(const struct holding *holding, const struct host *host) {
 	const struct ledger_entry *entry = &holding->entry;
-	struct acl_needs needs = {0};
+	struct acl_needs needs = {.granting = holding->rights != 0};
 	bool needed = false;
 	EACH (identity, entry->identities) {
 		int claimed = ledger_claimed(entry, *identity);
@@ -75,6 +100,11 @@ static bool settle(const struct holding *holding, const struct host *host) {
 		return fail("cannot change the ACL of %s: %s%s", entry->grant.path, cause(),
 		            errno == EPERM ? " (only its owner can)" : "");
 	if (needed)
+		return true;
+	bool later = false, is_acl = needs.count > 0 && entry->grant.type == GRANT_ACL;
+	if (is_acl && !revoke_from_successor(entry, &needs, &later))
+		return fail("cannot revoke access to %s: %s", entry->grant.path, cause());
+	if (later || (is_acl && is_out_of_reach(holding)))
 		return true;
 	if (needs.count > 0 && !undo(&entry->grant, host))
 		return false;
@@ -117,6 +147,8 @@ bool grant_acquire(struct holdings *holdings, const struct host *host, const str
 		return fail("cannot grant access to %s: %s", grant->path, path_cause());
 	if (grant->type == GRANT_ACL && grant->rights == 0)
 		return true;
+	if (grant->type == GRANT_ACL && file_is_on_disk(file))
+		located.detail = "disk";
 	if (holdings->list.count == 0 && (holdings->ledger = open_ledger(host, true)) < 0)
 		return false;
 
@@ -210,7 +242,7 @@ bool grants_sweep(const struct host *host, size_t most) {
 	bool swept = sample_names(ledger, most, &names) || fail("cannot list %s: %s", host->ledger_path, cause());
 	EACH (name, names) {
 		struct arena_mark mark = arena_mark();
-		swept = sweep_one(ledger, *name, host) && swept;
+		swept = (**name == '.' || sweep_one(ledger, *name, host)) && swept;
 		arena_rewind(mark);
 	}
 	return swept;

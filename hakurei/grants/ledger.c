@@ -49,7 +49,7 @@ static bool parse(struct ledger_entry *entry, const char *text, size_t size) {
 	const char *rest = text;
 	for (const char *end; (end = memchr(rest, '\0', size - (size_t)(rest - text))); rest = end + 1)
 		strings_add(&fields, rest);
-	*entry = (struct ledger_entry){entry->ledger, entry->fd, entry->name};
+	*entry = (struct ledger_entry){entry->ledger, entry->fd, entry->name, entry->impatient};
 	errno = EPROTO;
 	if (fields.count > 0 && starts_with(text, "hakurei-grant ") && strcmp(text, FORMAT) != 0)
 		return false;
@@ -75,8 +75,9 @@ static bool parse(struct ledger_entry *entry, const char *text, size_t size) {
 bool ledger_lock(struct ledger_entry *entry) {
 	size_t size;
 	const char *text;
-	return lock_byte(entry->fd, F_OFD_SETLKW, F_WRLCK, MUTEX_BYTE) && lseek(entry->fd, 0, SEEK_SET) == 0 &&
-	       (text = read_all(entry->fd, ENTRY_SIZE_MAX, &size)) && parse(entry, text, size);
+	return lock_byte(entry->fd, entry->impatient ? F_OFD_SETLK : F_OFD_SETLKW, F_WRLCK, MUTEX_BYTE) &&
+	       lseek(entry->fd, 0, SEEK_SET) == 0 && (text = read_all(entry->fd, ENTRY_SIZE_MAX, &size)) &&
+	       parse(entry, text, size);
 }
 
 bool ledger_unlock(const struct ledger_entry *entry) {

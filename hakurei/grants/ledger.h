@@ -18,7 +18,8 @@
 struct ledger_entry {
 	int ledger, fd;
 	const char *name;
-	size_t size; /* of the whole fields; 0 while nothing is recorded */
+	bool impatient; /* a mutex that is taken gives EAGAIN */
+	size_t size;    /* of the whole fields; 0 while nothing is recorded */
 	struct grant grant;
 	struct acl_items original;
 	LIST(uint32_t) identities;

@@ -8,6 +8,7 @@
 #include "common/fd.h"
 #include "common/log.h"
 #include "hakurei/desktop/desktop.h"
+#include "hakurei/grants/lent.h"
 #include "hakurei/launch/children.h"
 #include "hakurei/launch/instance.h"
 
@@ -64,6 +65,9 @@ static bool make_plan(struct instance *instance, struct config *config,
 }
 
 static bool grant_all(struct instance *instance) {
+	EACH (directory, instance->plan.lent_writable)
+		if (!lent_remember(&instance->host, *directory))
+			return false;
 	EACH (grant, instance->plan.grants)
 		if (!grant_acquire(&instance->holdings, &instance->host, grant, &instance->plan.job.distrust))
 			return false;

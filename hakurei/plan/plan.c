@@ -86,8 +86,10 @@ static void plan_distrust(struct plan *plan) {
 	EACH (entry, plan->config->container.filesystem) {
 		const char *lent =
 		    entry->type == ENTRY_WORKSPACE && entry->write ? path_resolve(entry->src, distrust, 0) : NULL;
-		if (lent)
-			strings_add(&distrust->directories, lent);
+		if (!lent)
+			continue;
+		strings_add(&distrust->directories, lent);
+		strings_add(&plan->lent_writable, lent);
 	}
 }
 

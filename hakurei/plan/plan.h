@@ -15,6 +15,7 @@ struct plan {
 	struct instance_id id;
 	uid_t uid;                             /* the app's, outside */
 	const char *runtime_dir;               /* /run/user/UID, inside */
+	struct strings lent_writable;          /* the real paths of the writable workspaces */
 	const char *instance_dir;              /* on the host; NULL until plan_instance_dir asks for it */
 	LIST(struct grant) grants;             /* acquired in order */
 	struct desktop_plan *desktop;          /* desktop/'s own; NULL without an enablement */

@@ -112,7 +112,11 @@ def crowd() -> None:
     """Empty and full take turns. bubblewrap shows how much of a slowdown is the kernel's."""
     _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
-    commands = {"hakurei": MINIMAL, "bubblewrap": BUBBLEWRAP, "ps": ["sh", "-c", "exec hakurei ps >/dev/null"]}
+    commands = {
+        "hakurei": MINIMAL,
+        "bubblewrap": BUBBLEWRAP,
+        "ps": ["sh", "-c", "exec hakurei ps >/dev/null"],
+    }
     cases = {name: functools.partial(milliseconds, command) for name, command in commands.items()}
     samples: dict[int, list[dict[str, float]]] = {0: [], CROWD // 2: [], CROWD: []}
     for _ in range(3):
@@ -151,7 +155,9 @@ def idle() -> None:
             rollups = (Path(f"/proc/{pid}/smaps_rollup").read_text().split() for pid in pids)
             pss = sum(int(words[words.index("Pss:") + 1]) for words in rollups)
             figures[name] = pss * 1024 / 1e6
-            print(f"{name}: {len(pids)} processes, {threads} extra threads, {wake_ups(pids) - before} wake-ups")
+            print(
+                f"{name}: {len(pids)} processes, {threads} extra threads, {wake_ups(pids) - before} wake-ups"
+            )
     os.unlink("/tmp/cat.json")
     show("Idle supervisors of one container, MB PSS", figures, "at most 1.5 MB")
 

@@ -31,6 +31,8 @@ def nothing_is_left():
         if killed:
             lab.hakurei("ps")
     del lab.started[before:]
+    for ledger in (lab.LEDGER, lab.FALLBACK_LEDGER):
+        (ledger / ".lent").unlink(missing_ok=True)
     try:
         lab.assert_clean()
     except AssertionError:

@@ -12,7 +12,8 @@ CASES = SOURCE / "testsuite/cases"
 PROBES = Path("/opt/test-helper/bin")
 LIBEXEC = Path("/usr/local/libexec/hakurei")
 SHARE = Path("/tmp/hakurei.0")
-LEDGER = Path("/var/tmp/hakurei.0")
+LEDGER = Path("/var/lib/hakurei/u0/.grants")
+FALLBACK_LEDGER = Path("/var/tmp/hakurei.0")
 PATH = "/usr/local/bin:/usr/bin:/bin"
 
 # Everything that start() began, for the fixture that ends what a failed test left running.
@@ -128,9 +129,15 @@ def eventually(condition, what="the condition", timeout=15):
 
 def leftovers():
     """What no ended instance of alice's may leave: records, directories, and ACL entries in the share path."""
-    found = [*SHARE.glob("state/*"), *SHARE.glob("[0-9a-f]" * 32), *LEDGER.glob("*")]
+    found = [*SHARE.glob("state/*"), *SHARE.glob("[0-9a-f]" * 32)]
+    found += [*LEDGER.glob("[!.]*"), *FALLBACK_LEDGER.glob("[!.]*")]
     found += Path("/tmp").glob(".hakurei-shim-*")
-    shared = [*SHARE.glob("runtime"), *SHARE.glob("runtime/*"), *SHARE.glob("tmpdir"), *SHARE.glob("tmpdir/*")]
+    shared = [
+        *SHARE.glob("runtime"),
+        *SHARE.glob("runtime/*"),
+        *SHARE.glob("tmpdir"),
+        *SHARE.glob("tmpdir/*"),
+    ]
     return found + [path for path in shared if "system.posix_acl_access" in os.listxattr(path)]
 
 

@@ -1,6 +1,7 @@
 """What callers really pass on to hakurei, and what the host does to it meanwhile."""
 
 import json
+import ctypes
 import os
 import resource
 import shutil
@@ -9,6 +10,7 @@ import threading
 
 import lab
 import pytest
+import syscalls
 from containers import (
     APP,
     Live,
@@ -238,11 +240,11 @@ def test_a_tmpdir_that_cannot_be_used_is_named(private):
 
 
 @pytest.mark.sanitize
-@pytest.mark.parametrize("place", [lab.SHARE, lab.LEDGER], ids=["share path", "ledger"])
+@pytest.mark.parametrize("place", [lab.SHARE, lab.FALLBACK_LEDGER], ids=["share path", "ledger"])
 @pytest.mark.parametrize("make", ["mkdir -m 777 {0}", "ln -s {1} {0}", "touch {0}", "mkfifo -m 666 {0}"])
 def test_a_path_that_another_user_made_first_is_not_used(public, place, make):
     target = make_directory(public / "target", mode=0o700)
-    with set_aside(place):
+    with set_aside(place, lab.LEDGER.parent):
         lab.output(*make.format(place, target).split(), user="untrusted")
         assert_refused(lab.launch(lab.config("echo", "started", **SHARING), timeout=10), place)
         assert f"refusing to use {place}" in lab.hakurei("ps", timeout=10).stderr
@@ -257,3 +259,35 @@ def test_a_share_path_with_the_wrong_mode_is_not_left_open():
     found = mode_of(lab.SHARE)
     lab.SHARE.chmod(0o711)
     assert (result.returncode, found) in ((0, 0o711), (1, 0o777))
+
+
+def test_nobody_can_take_an_enrolled_user_s_ledger_first():
+    with set_aside(lab.FALLBACK_LEDGER):
+        lab.output("mkdir", lab.FALLBACK_LEDGER, user="untrusted")
+        assert inside(lab.config("echo", "started", **SHARING)) == "started\n"
+
+
+def test_the_caller_s_session_keyring_stays_outside():
+    # /proc/keys shows this key only to a process that holds the keyring.
+    def hold_a_key():
+        call, numbers = ctypes.CDLL(None).syscall, syscalls.numbers()
+        join, chown, set_permissions, session_keyring, holder_only = 1, 4, 5, -3, 0x3F000000
+        call(numbers["keyctl"], join, None)
+        key = call(numbers["add_key"], b"user", b"ticket", b"x", 1, session_keyring)
+        call(numbers["keyctl"], chown, key, APP, -1)
+        call(numbers["keyctl"], set_permissions, key, holder_only)
+
+    def keys(uid, *wrapper):
+        command = (
+            "setpriv",
+            f"--reuid={uid}",
+            "--regid=100",
+            "--clear-groups",
+            *wrapper,
+            "cat",
+            "/proc/keys",
+        )
+        return lab.output(*command, user="root", cwd="/", preexec_fn=hold_a_key)
+
+    assert "ticket" in keys(APP)
+    assert "ticket" not in keys(1000, "hakurei", "exec", "-a", "1")

@@ -1,6 +1,7 @@
 """extra_perms and the shared directories: ACL entries that last while a live instance needs them."""
 
 import os
+from pathlib import Path
 
 import lab
 import pytest
@@ -207,3 +208,49 @@ def test_instances_of_an_identity_meet_in_a_shared_directory(key, place):
     assert second.ask(f"cat {place}/note && rm {place}/note") == "text"
     second.finish()
     apart.finish()
+
+
+@pytest.mark.parametrize("ending", ["finish", "kill"])
+def test_an_entry_that_an_editor_copied_to_a_new_file_is_revoked_too(public, ending):
+    file = make_file(public / "file", "old\n", mode=0o600)
+    instance = holding(perm(file, "rw"))
+    lab.output("sed", "-i", "s/old/new/", file)
+    assert granted(file) == {APP: "rw-"}
+    getattr(instance, ending)()
+    assert lab.instances() == []
+    assert (os.listxattr(file), mode_of(file)) == ([], 0o600)
+
+
+def test_a_copied_entry_stays_while_an_instance_that_came_later_needs_it(public):
+    file = make_file(public / "file", "old\n", mode=0o600)
+    first = holding(perm(file, "rw"))
+    lab.output("sed", "-i", "s/old/new/", file)
+    second = holding(perm(file, "rw"))
+    first.finish()
+    assert len(lab.instances()) == 1 and granted(file) == {APP: "rw-"}
+    second.finish()
+    assert lab.instances() == []
+    assert (os.listxattr(file), mode_of(file)) == ([], 0o600)
+
+
+@pytest.mark.parametrize("others", [0, 1])
+def test_a_chmod_during_a_grant_is_not_undone(public, others):
+    instance = holding(perm(public, "rx"))
+    public.chmod(0o700)
+    assert len(lab.instances()) == 1 and mode_of(public) == 0o700
+    for _ in range(others):
+        assert launch_with(perm(public, "rx")).returncode == 0
+    instance.finish()
+    assert (os.listxattr(public), mode_of(public)) == ([], 0o700)
+
+
+def test_a_grant_on_a_disk_that_is_away_is_revoked_when_it_returns():
+    disk, point = make_directory(Path("/home/disk")), make_directory(Path("/run/disk"))
+    closed = make_directory(disk / "closed", mode=0o700)
+    with mounted(point, "--bind", disk):
+        holding(perm(point / "closed", "rx")).kill()
+    assert lab.instances() == [] and granted(closed) == {APP: "r-x"}
+    with mounted(point, "--bind", disk):
+        assert lab.instances() == [] and granted(closed) == {}
+    for path in (closed, disk, point):
+        path.rmdir()

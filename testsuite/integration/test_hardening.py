@@ -35,7 +35,9 @@ def test_it_is_position_independent_with_full_relro_and_a_guarded_stack(path):
 def test_every_source_is_compiled_fortified_and_with_the_stack_protector():
     # A static program has the C library's own checks in it, so its symbols prove nothing about ours.
     entries = json.loads((BUILD / "compile_commands.json").read_text())
-    product = [entry for entry in entries if not re.search(r"testsuite/|generate|make.filter", entry["output"])]
+    product = [
+        entry for entry in entries if not re.search(r"testsuite/|generate|make.filter", entry["output"])
+    ]
     assert any(entry["file"].endswith("hsu/hsu.c") for entry in product)
     for entry in product:
         words = entry["command"].split()

@@ -6,7 +6,7 @@ import os
 import lab
 import pexpect
 import pytest
-from containers import inside, make_file, python, report, shell, status_of
+from containers import APP, inside, make_file, python, report, shell, status_of
 
 WITH_AND_WITHOUT_TTY = pytest.mark.parametrize("tty", [True, False], ids=["tty", "no tty"])
 # Answers each line and each signal with a line.
@@ -214,3 +214,12 @@ except OSError as error:
     # A kernel without legacy TIOCSTI gives EIO once the filter has let the call through.
     found = terminal.launch(python(code, tty=tty, seccomp_compat=compat), "outer$ ").strip()
     assert found in (("typed", "EIO") if tty and compat else ("EPERM",))
+
+
+def test_a_program_cannot_outlast_its_wall_time_by_stopping_again_and_again(terminal):
+    script = "(for n in $(seq 2000); do kill -STOP $$; sleep 0.0001; kill -CONT $$; done; sleep 600) & wait"
+    limits = {"wall_seconds": 3}
+    terminal.launch(shell(script, tty=True, limits=limits, wait_delay=-1), "Stopped")
+    terminal.expect("wall time limit")
+    lab.eventually(lambda: not any(uid == APP for uid, _, _ in lab.processes().values()))
+    terminal.type("fg; echo status $?", "status 254")

@@ -161,3 +161,13 @@ while ctypes.CDLL(None).renameat2(-100, b"/own/source", -100, b"/own/other", 2) 
     swapper.manager.terminate()
     assert swapper.wait()[0] == 254
     assert {(result.returncode, result.stdout) for result in results} == {(0, ""), (1, "")}
+
+
+def test_a_link_made_in_a_workspace_is_not_followed_by_a_later_launch_that_lends_less(private):
+    project, secret = make_directory(private / "project"), make_directory(private / "secret", mode=0o700)
+    make_file(secret / "key", "secret\n")
+    lab.output("ln", "-s", "secret", private / "own-link")
+    lab.output("hakurei", "exec", "--workspace", project, "ln", "-s", "../secret", "docs")
+    assert_refused(lab.hakurei("exec", "--workspace", project / "docs", "cat", "key"), "planted")
+    assert_refused(lab.launch(lab.config(top={"extra_perms": [perm(project / "docs", "rx")]})), "planted")
+    assert lab.output("hakurei", "exec", "--workspace", private / "own-link", "cat", "key") == "secret\n"

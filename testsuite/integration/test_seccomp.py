@@ -125,7 +125,9 @@ if 32 in WORD_SIZES:
         assert inside(config) == "through, close-on-exec 1\n"
 
     def test_a_32_bit_program_gets_no_socket_out_of_a_nested_network():
-        script = f"for net in '' --net; do unshare --user $net {PROBE[32]} --socket {int(socket.AF_INET)}; done"
+        script = (
+            f"for net in '' --net; do unshare --user $net {PROBE[32]} --socket {int(socket.AF_INET)}; done"
+        )
         assert inside(shell(script, multiarch=True, userns=True)) == "pass\nEAFNOSUPPORT\n"
 
     def test_with_multiarch_the_program_still_has_no_capability():

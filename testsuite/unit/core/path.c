@@ -73,7 +73,8 @@ static void assert_distrusted(const char *path, const struct distrust *distrust)
 static void a_link_that_an_app_could_have_made_is_not_followed(void **state) {
 	make_links(*state);
 	const char *link = path_join(*state, "relative");
-	struct distrust lent = {0}, owner = {getuid(), getuid() + 1}, others = {getuid() + 1, getuid() + 9};
+	struct distrust lent = {0}, owner = {.first_uid = getuid(), .last_uid = getuid() + 1},
+	                others = {.first_uid = getuid() + 1, .last_uid = getuid() + 9};
 	strings_add(&lent.directories, *state);
 	assert_distrusted(link, &lent);
 	assert_distrusted(link, &owner);
