@@ -1,10 +1,13 @@
 #include "sharefs/core/serve.h"
 
 #include <malloc.h>
+#include <poll.h>
+#include <semaphore.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "common/log.h"
@@ -13,13 +16,31 @@
 
 #define THREADS_MAX 16
 #define STACK_SIZE (512 << 10)
+#define TICK_US 2000
+#define LOOK_OUT_US 100
+#define PENALTY_MAX 63
+/* A thread parks when it has found another one free after this many requests in a row. */
+#define SPARE_MAX 4
 
 const struct policy *policy;
 
 static struct fuse_session *session;
 static bool negotiated;
 static void (*on_end)(bool unmounted);
-static atomic_uint threads = 1, waiting = 1;
+
+/* Of the threads that answer, some wait for a request, and some are parked until they are needed again. */
+static unsigned threads;
+static atomic_uint waiting, parked;
+static sem_t unpark;
+
+/* Whether a request has come since the last tick, and what wakes the ticking thread once one does. */
+enum {
+	BUSY,
+	QUIET,
+	ASLEEP,
+};
+static atomic_int activity;
+static sem_t wake;
 
 static void on_init(void *data, struct fuse_conn_info *connection) {
 	(void)data;
@@ -122,42 +143,107 @@ bool serve_handshake(void) {
 	return negotiated;
 }
 
-static void *work(void *argument);
+static void *answer_requests(void *argument);
 
-/* One thread always waits for the next request, so that a slow one holds up no other. */
-static void add_thread(void) {
-	if (threads++ < THREADS_MAX) {
-		waiting++;
-		if (start_thread(work))
-			return;
-		waiting--;
+static bool add_reader(void) {
+	waiting++;
+	if (parked > 0) {
+		parked--;
+		return sem_post(&unpark) == 0;
 	}
-	threads--;
+	if (threads < THREADS_MAX && start_thread(answer_requests)) {
+		threads++;
+		return true;
+	}
+	waiting--;
+	return false;
+}
+
+/* Takes this thread out of those that wait for a request, unless it is the last. */
+static void park(void) {
+	for (unsigned count = waiting; count > 1;)
+		if (atomic_compare_exchange_weak(&waiting, &count, count - 1)) {
+			parked++;
+			TEMP_FAILURE_RETRY(sem_wait(&unpark));
+			return;
+		}
+}
+
+static bool has_request(void) {
+	struct pollfd device = {.fd = fuse_session_fd(session), .events = POLLIN};
+	return poll(&device, 1, 0) == 1 && device.revents == POLLIN;
+}
+
+static int64_t now_us(void) {
+	struct timespec now;
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}
+
+/*
+ * Being woken takes longer than most answers, and one request tends to follow another at once. So a thread
+ * looks out for a moment before it sleeps. Each time that is in vain, it lets more chances pass.
+ */
+static void look_out(void) {
+	static _Thread_local unsigned passes, penalty;
+	if (passes > 0) {
+		passes--;
+		return;
+	}
+	for (int64_t deadline = now_us() + LOOK_OUT_US; now_us() < deadline;)
+		if (has_request()) {
+			penalty -= penalty > 0;
+			return;
+		}
+	passes = penalty = penalty < PENALTY_MAX ? penalty * 2 + 1 : penalty;
 }
 
 /* libfuse's own loop ends its threads by cancellation, which loads a library that is out of reach here. */
-static _Noreturn void answer_requests(void) {
+static void *answer_requests(void *argument) {
 	struct fuse_buf buffer = {0};
 	int size;
-	while ((size = receive(&buffer)) > 0) {
-		if (--waiting == 0)
-			add_thread();
+	for (unsigned spare = 0; (size = receive(&buffer)) > 0;) {
+		waiting--;
+		if (atomic_exchange(&activity, BUSY) == ASLEEP)
+			sem_post(&wake);
 		fuse_session_process_buf(session, &buffer);
-		waiting++;
+		spare = waiting++ > 0 ? spare + 1 : 0;
+		if (spare == SPARE_MAX) {
+			spare = 0;
+			park();
+		} else if (spare == 0) {
+			look_out();
+		}
 	}
+	free(buffer.mem);
 	static atomic_flag ended = ATOMIC_FLAG_INIT;
 	if (!atomic_flag_test_and_set(&ended))
 		on_end(size == 0);
-	for (;;)
-		pause();
+	return argument;
 }
 
-static void *work(void *argument) {
-	(void)argument;
-	answer_requests();
+/* No timer runs while no request comes. */
+static void sleep_if_idle(void) {
+	if (waiting > 0 && atomic_exchange(&activity, QUIET) == QUIET &&
+	    atomic_compare_exchange_strong(&activity, &(int){QUIET}, ASLEEP))
+		TEMP_FAILURE_RETRY(sem_wait(&wake));
 }
 
+/*
+ * The kernel wakes waiting threads in turn, so each one too many makes every request dearer. Hence one
+ * thread answers, and another joins only when requests have been kept waiting at two ticks in a row.
+ */
 void serve(void (*end)(bool unmounted)) {
 	on_end = end;
-	answer_requests();
+	if (sem_init(&wake, 0, 0) != 0 || sem_init(&unpark, 0, 0) != 0 || !add_reader()) {
+		log_line("cannot start a thread: %s", cause());
+		_exit(1);
+	}
+	for (bool behind = false;;) {
+		usleep(TICK_US);
+		bool was_behind = behind;
+		if ((behind = waiting == 0 && has_request()) && was_behind)
+			add_reader();
+		sleep_if_idle();
+	}
 }

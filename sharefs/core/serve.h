@@ -9,7 +9,7 @@ struct fuse_session *serve_prepare(const struct policy *rules, int root, struct 
 /* Answers the request with which a mount begins. Logs a failure. */
 bool serve_handshake(void);
 
-/* Answers requests on this thread and on as many more as it takes. The first to see the end calls `end`. */
+/* Answers requests on as many threads as it takes. The first to see the end calls `end`. */
 _Noreturn void serve(void (*end)(bool unmounted));
 
 /* A detached thread. False with errno. */

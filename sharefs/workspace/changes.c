@@ -6,6 +6,7 @@
  * Once requests are served, this thread is the arena's only user.
  */
 #include <poll.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/inotify.h>
@@ -19,7 +20,10 @@
 #include "sharefs/workspace/watch.h"
 #include "sharefs/workspace/workspace.h"
 
+#define GATHERING_US 1000
+
 static int events, notifier;
+static atomic_bool expecting_own;
 
 /* They are sent after the tree lock is released, since the notifier may be waiting for a request. */
 static struct notices {
@@ -160,11 +164,18 @@ static void *follow_changes(void *argument) {
 			break;
 		notices = (struct notices){0};
 		arena_rewind(mark);
+		/* A program that unpacks files would wake this thread and the notifier several times for each. */
+		if (atomic_exchange(&expecting_own, false))
+			usleep(GATHERING_US);
 	}
 	/* To go on would be to serve stale files. */
 	log_line("workspace %s: changes on the host can no longer be followed", workspace.source);
 	_exit(1);
 	return argument;
+}
+
+void changes_expect_own(void) {
+	expecting_own = true;
 }
 
 bool changes_start(int inotify, int notices_fd) {

@@ -35,6 +35,7 @@ static int check_path(const char *act, const char *path, mode_t type) {
 		return refuse(EACCES, act, path, "hidden by ", pattern);
 	if ((pattern = why_protected(path, type)))
 		return refuse(EACCES, act, path, "protected by ", pattern);
+	changes_expect_own();
 	return 0;
 }
 

@@ -19,3 +19,6 @@ struct node *watch_node(int watch);
 
 /* changes.c: starts the thread that turns events into notices on that pipe. False with errno. */
 bool changes_start(int inotify, int notices_fd);
+
+/* The server is about to change something, so events are likely to be its own and can be gathered. */
+void changes_expect_own(void);
