@@ -7,6 +7,25 @@
 #include "common/message.h"
 #include "init/root.h"
 
+#define TRIES_MAX 1000
+
+/*
+ * Until the server has described it, the root has no permissions and an owner that is not mapped. The kernel
+ * discards a description that crosses word of a change on the host, so it may take another.
+ */
+static bool await_attributes(int mount) {
+	for (int tries = 0; tries < TRIES_MAX; tries++) {
+		struct statx told, kept;
+		if (statx(mount, "", AT_EMPTY_PATH | AT_STATX_FORCE_SYNC, STATX_MODE, &told) != 0 ||
+		    statx(mount, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_MODE, &kept) != 0)
+			return false;
+		if (told.stx_mode == kept.stx_mode)
+			return true;
+	}
+	errno = EBUSY;
+	return false;
+}
+
 bool apply_workspace(struct root *root, const struct op *op, const struct source *source) {
 	(void)source;
 	/* The kernel wants the device opened in the user namespace that mounts it. */
@@ -25,14 +44,13 @@ bool apply_workspace(struct root *root, const struct op *op, const struct source
 	    op->flags & OP_WRITE ? NULL : "ro",
 	    NULL,
 	};
-	AUTO_CLOSE int mount =
-	    filesystem_create("fuse", "workspace", options, MOUNT_INERT | (op->flags & OP_WRITE ? 0 : MOUNT_ATTR_RDONLY));
-	bool exported = mount >= 0 && message_send_fd(root->init->socket, MESSAGE_WORKSPACE, root->workspaces++, fuse);
+	AUTO_CLOSE int mount = filesystem_create("fuse", "workspace", options,
+	                                         MOUNT_INERT | (op->flags & OP_WRITE ? 0 : MOUNT_ATTR_RDONLY));
+	bool exported =
+	    mount >= 0 && message_send_fd(root->init->socket, MESSAGE_WORKSPACE, root->workspaces++, fuse);
 	/* A copy kept here would turn the server's death into a hang. */
 	close_fd(&fuse);
-	/* Until the server has described it, the root has an owner that is not mapped, and refuses all writing. */
-	struct stat status;
-	if (exported && root_attach(root, mount, op->dst, S_ISDIR(op->mode)) && fstat(mount, &status) == 0)
+	if (exported && root_attach(root, mount, op->dst, S_ISDIR(op->mode)) && await_attributes(mount))
 		return true;
 	/* The manager says why there is no server. */
 	return errno != ENOTCONN && errno != ECONNABORTED &&

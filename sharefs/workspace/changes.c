@@ -61,6 +61,9 @@ static void reconcile(struct node *parent, const char *name) {
 	if (known ? known == actual : error == ENOENT)
 		return;
 
+	/* It may have gone to a protected place that nobody watches. */
+	if (known)
+		known->cleared_links = 0;
 	drop_name(parent, name, known ? NOTICE_NAME : NOTICE_ABSENCE);
 	/* What is open inside follows a move. A directory that still has a name waits for that one's event. */
 	bool follows = actual && !(S_ISDIR(actual->identity.type) && actual->names);

@@ -31,7 +31,9 @@ def seconds(*command: object) -> float:
 
 def fs_mark(directory: Path, sync: int) -> float:
     files = 500 if sync else 5000
-    report = lab.output("fs_mark", "-d", "marks", "-n", str(files), "-s", "4096", "-S", str(sync), cwd=directory)
+    report = lab.output(
+        "fs_mark", "-d", "marks", "-n", str(files), "-s", "4096", "-S", str(sync), cwd=directory
+    )
     return float(report.split()[-2])
 
 
@@ -82,7 +84,9 @@ def contender(name: str, base: Path) -> Iterator[Path]:
 
 def main() -> None:
     names = ["native", "bindfs", "sharefs", "passthrough"]
-    lab.output("tar", "cf", TARBALL, "--dereference", "--hard-dereference", "--exclude=node*", "-C/usr", "include")
+    lab.output(
+        "tar", "cf", TARBALL, "--dereference", "--hard-dereference", "--exclude=node*", "-C/usr", "include"
+    )
     figures: dict[tuple[str, str], list[float]] = {}
     for _ in range(ROUNDS):
         for name in names:

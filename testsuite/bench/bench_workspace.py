@@ -1,9 +1,9 @@
 """git status, rg and a C build in a workspace, beside the same commands outside.
 
-Each side has its own copy of a committed tree of 20,000 files, and of hakurei's sources for the build. The two
-take turns, and a figure is the median. "Warm" repeats a command in one container. "First" starts a new
-container for it, launch included: the host's caches are warm, the workspace's are empty, and git's index
-was last written outside.
+Each side has its own copy of a committed tree of 20,000 files, and of hakurei's sources for the build.
+The two take turns, and a figure is the median. "Warm" repeats a command in one container. "First" starts
+a new container for it, launch included: the host's caches are warm, the workspace's are empty, and git's
+index was last written outside.
 """
 
 import os
@@ -16,6 +16,7 @@ from pathlib import Path
 
 import lab
 import shares
+import timing
 
 ROUNDS = int(sys.argv[1]) if len(sys.argv) > 1 else 15
 STATUS = "git status --short"
@@ -44,7 +45,7 @@ def make_sources(top: Path) -> None:
 def report(name: str, rounds: int, target: float | None, *sides: Callable[[], float]) -> None:
     times = [[side() for side in sides] for _ in range(rounds)]
     native, lent = (statistics.median(column) * 1000 for column in zip(*times, strict=True))
-    print(f"{name:20} {native:10.0f} {lent:10.0f} {lent / native:7.2f}", f"{target:7.2f}" if target else "")
+    timing.show(f"{name}, ms", {"native": native, "workspace": lent}, f"at most {target}x" if target else "")
 
 
 def warm(shell: shares.Shell, script: str) -> Callable[[], float]:
@@ -84,7 +85,6 @@ def main() -> None:
     os.sync()
     few = max(ROUNDS // 3, 1)
 
-    print(f"{'workspace, ms':20} {'native':>10} {'workspace':>10} {'ratio':>7} {'target':>7}")
     compare_warm(*trees, [("git status, warm", STATUS, ROUNDS, 1.5), ("rg, warm", SEARCH, ROUNDS, 2.5)])
     compare_warm(*sources, [("C build", BUILD, few, 1.15)])
     for name, script in (("git status, first", STATUS), ("rg, first", SEARCH)):

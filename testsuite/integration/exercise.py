@@ -1,7 +1,7 @@
 """Seeded workloads for a filesystem, run as a program by the user or the container under test.
 
-exercise.py operations DIR SEED COUNT [posix]   prints each result and then the tree, to compare with another DIR
-exercise.py contents DIR SEED COUNT             checks one file against a model in memory, in the manner of fsx
+exercise.py operations DIR SEED COUNT [posix]   prints each result and the tree, to compare with another DIR
+exercise.py contents DIR SEED COUNT             checks one file against a model in memory, as fsx does
 """
 
 import contextlib
@@ -59,7 +59,9 @@ def operate(root: str, seed: str, count: int, posix: bool) -> list[str]:
         return "/".join([root, *(pick("abcd") for _ in range(pick([1, 1, 2, 2, 3])))])
 
     def open_file() -> None:
-        flags = pick([0, os.O_CREAT, os.O_CREAT, os.O_CREAT | os.O_EXCL]) | pick([0, 0, os.O_TRUNC, os.O_APPEND])
+        flags = pick([0, os.O_CREAT, os.O_CREAT, os.O_CREAT | os.O_EXCL]) | pick(
+            [0, 0, os.O_TRUNC, os.O_APPEND]
+        )
         files.append(os.open(path(), os.O_RDWR | flags, 0o600))
         if len(files) > 8:
             os.close(files.pop(below(8)))
@@ -134,7 +136,9 @@ def contents(root: str, seed: str, count: int) -> None:
         model.extend(bytes(size - len(model)))
 
     for step in range(count):
-        act = generator.choice(["write", "read", "map write", "map read", "truncate", "reopen", "punch", "grow"])
+        act = generator.choice(
+            ["write", "read", "map write", "map read", "truncate", "reopen", "punch", "grow"]
+        )
         which, start = generator.randrange(2), generator.randrange(SIZE_MAX)
         end = start + generator.randrange(1, generator.choice([100, 5000, 150_000]))
         fd, data = files[which], generator.randbytes(end - start)
@@ -159,7 +163,9 @@ def contents(root: str, seed: str, count: int) -> None:
                 os.close(fd)
                 files[which] = os.open(path, os.O_RDWR)
             elif act == "punch":
-                _check(libc.fallocate(fd, PUNCH_HOLE_KEEP_SIZE, ctypes.c_long(start), ctypes.c_long(end - start)))
+                _check(
+                    libc.fallocate(fd, PUNCH_HOLE_KEEP_SIZE, ctypes.c_long(start), ctypes.c_long(end - start))
+                )
                 model[start:end] = bytes(end - start)
             else:
                 os.posix_fallocate(fd, start, end - start)

@@ -60,7 +60,9 @@ def unmounting(path: Path) -> Iterator[None]:
         if is_mounted(path):
             lab.output("umount", "--lazy", path, user="root")
         lab.eventually(
-            lambda: not any("sharefs" in name or "mount.fuse" in name for _, _, name in lab.processes().values()),
+            lambda: (
+                not any("sharefs" in name or "mount.fuse" in name for _, _, name in lab.processes().values())
+            ),
             "the end of sharefs",
         )
 
@@ -80,7 +82,8 @@ AGENT = """
 import json, subprocess, sys, time
 for line in sys.stdin:
     start = time.perf_counter()
-    done = subprocess.run(["sh", "-ec", json.loads(line)], stdin=subprocess.DEVNULL, capture_output=True, text=True)
+    command = ["sh", "-ec", json.loads(line)]
+    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
     print(json.dumps([done.returncode, done.stdout, done.stderr, time.perf_counter() - start]), flush=True)
 """
 
@@ -115,7 +118,9 @@ class Shell:
 
 
 @contextlib.contextmanager
-def lent(directory: Path, *flags: object, lend: tuple = ("--workspace", "."), **options: object) -> Iterator[Shell]:
+def lent(
+    directory: Path, *flags: object, lend: tuple = ("--workspace", "."), **options: object
+) -> Iterator[Shell]:
     """A shell in a container that has `directory` for its workspace."""
     shell = Shell(directory, "hakurei", "exec", *lend, *flags, "--", **options)
     shell.out("true")
@@ -131,6 +136,13 @@ def outside(directory: Path, script: str) -> str:
 def inside(directory: Path, script: str, *flags: object, **options: object) -> subprocess.CompletedProcess:
     command = "sh", "-ec", textwrap.dedent(script)
     return lab.hakurei("exec", "--workspace", ".", *flags, "--", *command, cwd=directory, **options)
+
+
+def start_inside(directory: Path, script: str) -> subprocess.Popen:
+    """Returns once the script has printed "ready"."""
+    app = lab.start("hakurei", "exec", "--workspace", ".", "--", "sh", "-c", script, cwd=directory)
+    assert app.stdout.readline() == "ready\n"
+    return app
 
 
 NEW_REPOSITORY = "git init -qb main; git config user.name Alice; git config user.email alice@example.org"

@@ -3,11 +3,12 @@
 import contextlib
 import os
 import signal
+from pathlib import Path
 
 import lab
 import pytest
 from exercise import digest, libc
-from shares import EXERCISE, SERVER_ID, mounted, python, status_of
+from shares import EXERCISE, SERVER_ID, mounted, named, python, root_options, status_of, unmounting
 
 MS_REMOUNT = 32
 BOTH_PATHS = pytest.mark.parametrize("share", ["rw", "passthrough"], indirect=True)
@@ -24,7 +25,9 @@ def disk(base, *options):
     """A filesystem of its own, which belongs to the server."""
     path = base / "disk"
     path.mkdir()
-    lab.output("mount", "-t", "tmpfs", "-o", ",".join([f"uid={SERVER_ID}", *options]), "tmpfs", path, user="root")
+    lab.output(
+        "mount", "-t", "tmpfs", "-o", ",".join([f"uid={SERVER_ID}", *options]), "tmpfs", path, user="root"
+    )
     try:
         yield path
     finally:
@@ -34,7 +37,9 @@ def disk(base, *options):
 def test_identities_and_the_user_exchange_files(share):
     def app(identity, script):
         sdcard = {"type": "bind", "src": share.path, "dst": "/sdcard", "write": True}
-        config = lab.config("sh", "-ec", f"cd /sdcard; {script}", filesystem=[sdcard], top={"identity": identity})
+        config = lab.config(
+            "sh", "-ec", f"cd /sdcard; {script}", filesystem=[sdcard], top={"identity": identity}
+        )
         result = lab.launch(config)
         assert (result.returncode, result.stderr) == (0, "")
         return result.stdout
@@ -96,7 +101,9 @@ def test_a_change_in_the_source_shows_at_the_next_open(share):
 @pytest.mark.sanitize
 @BOTH_PATHS
 def test_random_operations_match_a_plain_directory(share, private):
-    shared, plain = (lab.output("python3", EXERCISE, "operations", path, "1", "1500") for path in (share.path, private))
+    shared, plain = (
+        lab.output("python3", EXERCISE, "operations", path, "1", "1500") for path in (share.path, private)
+    )
     assert shared.splitlines() == plain.splitlines()
 
 
@@ -127,6 +134,30 @@ def test_locks_hold_between_users(share):
     assert python(lock, share.path / "file", user="bob") == "got got \n"
 
 
+def test_a_request_that_hangs_holds_up_no_other(public):
+    """The source has a second sharefs in it, which is stopped."""
+    inner = public / "source/inner"
+    lab.output("install", "-d", "-o", str(SERVER_ID), inner.parent, inner, user="root")
+    with unmounting(inner):
+        lab.output("sharefs", "-o", root_options(public / "other"), inner, user="root")
+        (stopped,) = named("sharefs")
+        with mounted(public) as share:
+            share.out("touch inner/file")
+            os.kill(stopped, signal.SIGSTOP)
+            try:
+                stuck = [lab.start("cat", share.path / "inner/file") for _ in range(3)]
+                for process in stuck:
+                    lab.eventually(
+                        lambda p=process: "request_wait" in Path(f"/proc/{p.pid}/wchan").read_text()
+                    )
+                assert share.out("echo free >file; cat file") == "free\n"
+                assert [process.poll() for process in stuck] == [None] * 3
+            finally:
+                os.kill(stopped, signal.SIGCONT)
+            assert [process.wait() for process in stuck] == [0] * 3
+            lab.output("umount", "--lazy", inner, user="root")
+
+
 def test_paths_may_be_longer_than_path_max(public):
     script = """
         import os
@@ -147,7 +178,12 @@ def test_paths_may_be_longer_than_path_max(public):
 
 @BOTH_PATHS
 def test_holes_can_be_found(share):
-    script = "import os; fd = os.open('f', os.O_RDWR | os.O_CREAT); os.pwrite(fd, b'x', 1 << 33); print(os.lseek(fd, 0, 3))"
+    script = """
+        import os
+        fd = os.open("file", os.O_RDWR | os.O_CREAT)
+        os.pwrite(fd, b"x", 1 << 33)
+        print(os.lseek(fd, 0, os.SEEK_DATA))
+    """
     assert python(script, cwd=share.path) == f"{1 << 33}\n"
 
 
@@ -198,7 +234,7 @@ def test_many_files_fit_1024_descriptors_and_their_memory_comes_back(public, fil
         held = [open(f"a/{number}", "w+") for number in range(2000)]
         os.unlink("a/0")
         os.rename("a", "moved")
-        print(*(len({entry.inode() for entry in os.scandir(name) if entry.stat()}) for name in ("moved", "b")))
+        print(*(len({item.inode() for item in os.scandir(name) if item.stat()}) for name in ("moved", "b")))
         for file in held:
             print(file.name, file=file, flush=True)
         held[0].seek(0)

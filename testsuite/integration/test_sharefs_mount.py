@@ -27,7 +27,11 @@ OPTION_ERRORS = [
     ("alice", "group=users", "invalid value for option group"),
     ("alice", "source=", "option source is required"),
     ("alice", "auto_unmount", "option auto_unmount would leave a privileged process"),
-    ("alice", "default_permissions", "option default_permissions would judge one user by another's view of a file"),
+    (
+        "alice",
+        "default_permissions",
+        "option default_permissions would judge one user by another's view of a file",
+    ),
 ]
 
 
@@ -121,7 +125,10 @@ def assert_unprivileged(pid, capabilities=0):
     status = status_of(pid)
     assert status["Uid"] == status["Gid"] == " ".join([str(SERVER_ID)] * 4)
     assert (status["Groups"], status["NoNewPrivs"], status["Seccomp"]) == ("", "1", "2")
-    assert [int(status[f"Cap{kind}"], 16) for kind in ("Eff", "Prm", "Bnd", "Inh")] == [capabilities] * 2 + [0, 0]
+    assert [int(status[f"Cap{kind}"], 16) for kind in ("Eff", "Prm", "Bnd", "Inh")] == [capabilities] * 2 + [
+        0,
+        0,
+    ]
 
 
 def test_no_privileged_process_remains(public):
@@ -181,6 +188,8 @@ def test_group_admits_only_its_members(public):
             assert "Permission denied" in lab.run(*command, user="bob").stderr, command
         assert python("import os, sys; print(os.access(sys.argv[1], os.F_OK))", file, user="bob") == "False\n"
         assert lab.output("stat", "-c", "%u:%g %a", share.path, user="bob") == "0:2000 770\n"
+        assert lab.output("hakurei", "exec", "-g", "projects", "--", "cat", file) == "hello\n"
+        assert "Permission denied" in lab.hakurei("exec", "--", "cat", file).stderr
 
 
 @pytest.mark.parametrize("option", ["allow_group=2000", "group=2000"])

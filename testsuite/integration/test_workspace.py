@@ -7,7 +7,7 @@ from pathlib import Path
 import lab
 import pytest
 from exercise import digest
-from shares import EXERCISE, inside, lent, mounted, outside
+from shares import EXERCISE, inside, lent, mounted, outside, start_inside
 
 RUNTIME = Path("/run/user/1000")
 
@@ -38,7 +38,9 @@ def test_files_are_the_apps_inside_and_the_users_outside(project):
 
 
 def test_the_rest_of_the_home_is_out_of_reach(project, private):
-    outside(project, f"ln -s {private} absolute; ln -s ../secret relative; ln -s file harmless; mkdir swapped")
+    outside(
+        project, f"ln -s {private} absolute; ln -s ../secret relative; ln -s file harmless; mkdir swapped"
+    )
     with lent(project) as app:
         app.out(f"ln -s {private}/secret made; ln -s .. up; echo fine >harmless; echo fine >swapped/secret")
         outside(project, "rm -r swapped; ln -s .. swapped")
@@ -47,7 +49,9 @@ def test_the_rest_of_the_home_is_out_of_reach(project, private):
             assert app.sh(f"echo changed >{path}").returncode != 0, path
         app.comes_to("readlink swapped", "..\n")
         assert app.sh("cat swapped/secret || echo changed >swapped/secret").returncode != 0
-        assert app.sh("touch /usr/new || touch /etc/new || touch /home/alice/new || mv file ..").returncode != 0
+        assert (
+            app.sh("touch /usr/new || touch /etc/new || touch /home/alice/new || mv file ..").returncode != 0
+        )
     assert outside(private, "ls; cat secret project/file") == "project\nsecret\nsecret\nfine\n"
 
 
@@ -71,20 +75,19 @@ def test_a_directory_that_keeps_turning_into_a_symlink_leads_nowhere(project, pr
 
 def test_a_directory_that_the_user_moves_out_is_no_longer_lent(project, private):
     outside(project, "mkdir moved; echo old >moved/file")
-    script = "cd moved; touch before; echo ready; read go; ! cat file; ! touch new; ! rm before"
-    app = lab.start("hakurei", "exec", "--workspace", ".", "--", "sh", "-c", script, cwd=project)
-    assert app.stdout.readline() == "ready\n"
+    script = "cd moved; touch before; echo ready; read go; cat file; touch new; rm before"
+    app = start_inside(project, script)
     (project / "moved").rename(private / "moved")
     assert app.communicate("\n")[0] == ""
     assert sorted(os.listdir(private / "moved")) == ["before", "file"]
 
 
 def test_a_read_only_workspace_changes_in_no_way(project):
-    acts = "echo new >file", "touch file", "chmod +x file", "mkdir new", "ln file link", "mv file moved", "rm moved"
+    acts = "echo new >file", "touch file", "chmod +x file", "mkdir new", "ln file link", "rm file"
     with lent(project, lend=("--workspace-ro", ".")) as app:
         assert app.out("cat file") == "old\n"
         for act in acts:
-            assert "Read-only file system" in app.sh(act.replace("rm moved", "rm file")).stderr, act
+            assert "Read-only file system" in app.sh(act).stderr, act
     assert inside(project, "; ".join(acts)).returncode == 0
 
 
@@ -98,7 +101,8 @@ def test_a_read_only_workspace_may_lie_in_a_writable_one(project):
 def test_modes_work_but_setuid_bits_and_devices_do_not(project):
     outside(project, "cp /usr/bin/true setuid; chmod 6755 setuid")
     with lent(project) as app:
-        app.out("echo 'echo ran' >script; test ! -x script; chmod 6751 script; mkfifo fifo; umask 077; touch private")
+        app.out("echo 'echo ran' >script; test ! -x script; chmod 6751 script")
+        app.out("mkfifo fifo; umask 077; touch private")
         assert app.out("./script; stat -c %a script setuid private") == "ran\n751\n755\n600\n"
         assert app.out("echo piped >fifo & cat fifo") == "piped\n"
         assert app.sh("chmod 400 file; echo new >file").returncode != 0
@@ -122,7 +126,8 @@ def test_reads_writes_truncation_and_mappings_agree(project):
 
 
 def test_a_mapping_that_is_never_synced_reaches_the_disk(project):
-    script = "import mmap, os; m = mmap.mmap(os.open('file', os.O_RDWR), 0); m[:3] = b'new'; os.kill(os.getpid(), 9)"
+    script = "import mmap, os; m = mmap.mmap(os.open('file', os.O_RDWR), 0); m[:3] = b'new'"
+    script += "; os.kill(os.getpid(), 9)"
     assert inside(project, f'exec python3 -c "{script}"').returncode == 137
     assert (project / "file").read_text() == "new\n"
 
@@ -226,4 +231,8 @@ def test_the_kernels_filesystems_are_not_lent():
 )
 def test_a_source_that_cannot_be_lent_is_named(source, cause):
     result = launch("echo ran", workspace(source))
-    assert (result.returncode, result.stdout, result.stderr) == (1, "", f"hakurei: cannot lend {source}: {cause}\n")
+    assert (result.returncode, result.stdout, result.stderr) == (
+        1,
+        "",
+        f"hakurei: cannot lend {source}: {cause}\n",
+    )

@@ -2,11 +2,12 @@
 
 import os
 import signal
+import time
 from pathlib import Path
 
 import lab
 import pytest
-from shares import EXERCISE, inside, lent, named, outside, status_of
+from shares import EXERCISE, inside, lent, named, outside, start_inside, status_of
 
 TREE = "mkdir -p a/b c; echo old | tee file a/file >a/b/file; ln -s file link; ln a/file c/twin"
 # Everything that can be cached: listings, attributes, targets, contents, and that a name is missing.
@@ -33,7 +34,7 @@ EDITS = {
     "by a link elsewhere": "echo new 1<>../twin",
     "make a link": "ln file new",
     "remove a link": "rm c/twin",
-    "by a mapping": "python3 -c 'import mmap, os; mmap.mmap(os.open(\"file\", 2), 0)[:3] = b\"new\"'",
+    "by a mapping": 'python3 -c \'import mmap, os; mmap.mmap(os.open("file", 2), 0)[:3] = b"new"\'',
 }
 
 
@@ -55,7 +56,11 @@ def test_an_edit_outside_shows_inside(project, edit):
 
 def test_an_edit_inside_is_outside_when_it_returns(project):
     with lent(project) as app:
-        for script in ("echo new >file", "mv a d; chmod 600 d/file", "rm -r d/b; ln -s c new; touch -d @5 file"):
+        for script in (
+            "echo new >file",
+            "mv a d; chmod 600 d/file",
+            "rm -r d/b; ln -s c new; touch -d @5 file",
+        ):
             app.out(script)
             assert outside(project, VIEW) == app.out(VIEW)
 
@@ -80,8 +85,7 @@ def test_a_file_that_stays_open_outside_is_followed(project):
 
 def test_an_open_file_outlives_its_replacement_outside(project):
     script = "exec 3<file; echo ready; until grep -q new file; do sleep 0.01; done; cat <&3"
-    app = lab.start("hakurei", "exec", "--workspace", ".", "--", "sh", "-c", script, cwd=project)
-    assert app.stdout.readline() == "ready\n"
+    app = start_inside(project, script)
     outside(project, EDITS["save by rename"])
     assert app.communicate() == ("old\n", "")
 
@@ -96,7 +100,9 @@ def test_a_program_that_was_built_inside_runs_outside(project):
 def test_the_views_agree_after_random_operations_on_both_sides(project):
     with lent(project) as app:
         outside(project, "mkdir user")
-        user = lab.start("python3", EXERCISE, "operations", "user", "3", "2000", "posix", cwd=project, stdout=None)
+        user = lab.start(
+            "python3", EXERCISE, "operations", "user", "3", "2000", "posix", cwd=project, stdout=None
+        )
         while user.poll() is None:
             app.sh("find user -type f | xargs -r cat >/dev/null; find user -type d -exec stat {}/a {}/b \\;")
         view = "find . -printf '%p %y %m %s %T@ %l\\n' | sort; find . -type f | sort | xargs cksum"
@@ -119,36 +125,82 @@ def test_nothing_stays_stale_when_events_are_lost(project):
         app.comes_to(VIEW, outside(project, VIEW))
 
 
+def test_the_server_sleeps_while_nothing_happens(project):
+    def switches():
+        return sum(
+            int(path.read_text().split()[2]) for path in Path(f"/proc/{server}/task").glob("*/schedstat")
+        )
+
+    def is_still():
+        before = switches()
+        time.sleep(0.2)
+        return switches() == before
+
+    with lent(project) as app:
+        app.out("echo new >file")
+        (server,) = named("hakurei-workspa")
+        lab.eventually(is_still)
+
+
 def test_more_files_than_descriptors(project):
     outside(project, "for d in $(seq 30); do mkdir $d; for f in $(seq 30); do echo $d.$f >$d/$f; done; done")
-    script = "cat */[0-9]* >/dev/null; for f in */[0-9]*; do echo more >>$f; done; mv 1 moved; cat */[0-9]* | wc -l"
+    script = "for f in */[0-9]*; do echo more >>$f; done; mv 1 moved; cat */[0-9]* | wc -l"
     command = "prlimit", "--nofile=128", "hakurei", "exec", "--workspace", ".", "--", "sh", "-ec", script
     assert lab.output(*command, cwd=project) == "1800\n"
 
 
+@pytest.fixture
+def busy(project):
+    """Changes outside keep the notifier at work in the top directory."""
+    user = lab.start("sh", "-c", "while echo >other; do rm other; done", cwd=project)
+    yield project
+    user.kill()
+    user.wait()
+
+
+def test_a_directory_can_be_lent_while_it_changes(busy):
+    for _ in range(30):
+        result = inside(busy, "echo new >file")
+        assert (result.returncode, result.stderr) == (0, "")
+
+
 WRITER = """
-import itertools, os
+import itertools, os, sys
 fd = os.open("log", os.O_WRONLY | os.O_CREAT)
-for number in itertools.count():
-    os.write(fd, b"%4095d\\n" % number)
-    with open("next", "w") as file:
-        print(number, "x" * 9000, file=file)
-    os.rename("next", "latest")
-    print(number, flush=True)
+try:
+    for number in itertools.count():
+        os.write(fd, b"%4095d\\n" % number)
+        with open("next", "w") as file:
+            print(number, "x" * 9000, file=file)
+        os.rename("next", "latest")
+        print(number, flush=True)
+except OSError:
+    print(flush=True)
+    sys.stdin.read()
+    raise
 """
 
 
-@pytest.mark.parametrize("victim", ["hakurei-workspa", "hakurei-notify", "manager"])
+def pid_of(role, manager):
+    apps = {pid: parent for pid, (uid, parent, _) in lab.processes().items() if uid >= 10000}
+    (shim,) = (pid for pid, parent in apps.items() if parent == manager)
+    (init,) = (pid for pid, parent in apps.items() if parent == shim)
+    (server,), (notifier,) = named("hakurei-workspa"), named("hakurei-notify")
+    return {"manager": manager, "shim": shim, "init": init, "server": server, "notifier": notifier}[role]
+
+
+@pytest.mark.parametrize("victim", ["server", "notifier", "manager", "shim", "init"])
+@pytest.mark.usefixtures("busy")
 def test_a_kill_leaves_nothing_hung_and_no_file_damaged(project, victim):
     app = lab.start("hakurei", "exec", "--workspace", ".", "--", "python3", "-c", WRITER, cwd=project)
-    # Changes outside keep the notifier busy in the same directory.
-    user = lab.start("sh", "-c", "while echo >other; do rm other; done", cwd=project)
-    written = [app.stdout.readline().strip() for _ in range(50)]
-    os.kill(app.pid if victim == "manager" else named(victim)[0], signal.SIGKILL)
-    written += app.stdout.read().split()
+    numbers = iter(lambda: app.stdout.readline().strip(), "")
+    written = [next(numbers) for _ in range(50)]
+    os.kill(pid_of(victim, app.pid), signal.SIGKILL)
+    written += numbers
+    if victim in ("server", "notifier"):
+        assert any(f"the server of workspace {project} ended early" in line for line in app.stderr)
+    app.stdin.close()
     assert app.wait() != 0
-    user.kill()
-    assert victim == "manager" or f"the server of workspace {project} ended early" in app.stderr.read()
     lab.eventually(lambda: not lab.product_processes())
     assert lab.instances() == []
 

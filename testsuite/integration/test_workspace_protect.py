@@ -2,10 +2,14 @@
 
 import lab
 import pytest
-from shares import EXERCISE, NEW_REPOSITORY, inside, lent, outside
+from shares import EXERCISE, NEW_REPOSITORY, inside, lent, outside, start_inside
 
-RC_NAMES = ".gitconfig .gitmodules .bashrc .bash_profile .zshrc .zprofile .profile .envrc .ripgreprc .mcp.json"
-EXCHANGE = f"PYTHONPATH={EXERCISE.parent} python3 -c 'import exercise, sys; exercise.rename(*sys.argv[1:], 2)'"
+RC_NAMES = (
+    ".gitconfig .gitmodules .bashrc .bash_profile .zshrc .zprofile .profile .envrc .ripgreprc .mcp.json"
+)
+EXCHANGE = (
+    f"PYTHONPATH={EXERCISE.parent} python3 -c 'import exercise, sys; exercise.rename(*sys.argv[1:], 2)'"
+)
 MAP = "python3 -c 'import mmap, os; m = mmap.mmap(os.open(\".bashrc\", 2), 0); m[0] = 1; m.flush()'"
 
 # name: (what the user did before, what the app may do first, what it may not).
@@ -59,7 +63,7 @@ ACTS = {
 
 @pytest.fixture
 def repository(private):
-    outside(private, f"git() {{ GIT_TEMPLATE_DIR= command git \"$@\"; }}; {NEW_REPOSITORY}")
+    outside(private, f'git() {{ GIT_TEMPLATE_DIR= command git "$@"; }}; {NEW_REPOSITORY}')
     outside(private, "mkdir .git/hooks; echo rc | tee .bashrc >.git/hooks/pre-push")
     return private
 
@@ -105,17 +109,18 @@ def test_protected_files_can_be_read(repository):
 
 
 def test_what_the_user_moves_under_protection_is_protected_from_then_on(repository):
-    outside(repository, "echo user >script")
-    script = "exec 3>>script; echo ready; read go; echo app >&3"
-    app = lab.start("hakurei", "exec", "--workspace", ".", "--", "sh", "-c", script, cwd=repository)
-    assert app.stdout.readline() == "ready\n"
-    outside(repository, "mv script .git/hooks/pre-commit; sleep 0.2")
-    app.communicate("\n")
-    assert (app.returncode, (repository / ".git/hooks/pre-commit").read_text()) == (1, "user\n")
+    script = (
+        "exec 3>script; echo before >&3; echo ready; while [ -e script ]; do sleep 0.01; done; echo after >&3"
+    )
+    app = start_inside(repository, script)
+    outside(repository, "mv script .git/hooks/pre-commit")
+    assert (app.wait(), (repository / ".git/hooks/pre-commit").read_text()) == (1, "before\n")
 
 
 def test_flags_add_to_the_default_and_take_from_it(repository):
-    with lent(repository, "--protect", "./Makefile", "--protect", "ci/**/*.yml", "--unprotect", ".vscode") as app:
+    with lent(
+        repository, "--protect", "./Makefile", "--protect", "ci/**/*.yml", "--unprotect", ".vscode"
+    ) as app:
         app.out("mkdir -p .vscode sub/ci/a; touch sub/Makefile sub/ci/a/b.txt")
         for path in ("Makefile", "sub/ci/b.yml", "sub/ci/a/b.yml", ".envrc"):
             assert "Permission denied" in app.sh(f"touch {path}").stderr, path
@@ -147,7 +152,9 @@ def test_hidden_files_cannot_be_read_under_any_name(private):
     names = ".env deep/a.pem deep/keys/a vault/file older deep/older link b.pem store/real"
     assert inside(private, f"cat {names}").stdout == "secret\n" * 9
     before = contents(private)
-    with lent(private, "--hide", ".env", "--hide", "*.pem", "--hide", "./vault", "--hide", "deep/keys") as app:
+    with lent(
+        private, "--hide", ".env", "--hide", "*.pem", "--hide", "./vault", "--hide", "deep/keys"
+    ) as app:
         for act in (
             *(f"cat {name}" for name in names.split()),
             "ln .env new",

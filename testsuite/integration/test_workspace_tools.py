@@ -19,10 +19,10 @@ SCRIPTS = {
     "npm": """
         export npm_config_cache=$PWD/cache npm_config_offline=true npm_config_update_notifier=false
         mkdir tool app; cd tool
-        echo '{"name": "tool", "version": "1.0.0", "bin": "tool.js", "scripts": {"install": "touch built"}}' >package.json
+        echo '{"name": "tool", "version": "1.0.0", "bin": "tool.js",
+            "scripts": {"install": "touch built"}}' >package.json
         printf '#!/usr/bin/env node\\nconsole.log(require("fs").readdirSync(__dirname))' >tool.js
-        echo 'root = true' >/tmp/rc.$$; tar czf ../tool.tgz --transform 's,^tmp/.*,package/.envrc,;s,^\\.,package,' . -C / tmp/rc.$$
-        rm /tmp/rc.$$; cd ../app
+        touch rc; tar czf ../tool.tgz --transform 's,^rc$,.envrc,;s,^,package/,' *; cd ../app
         echo '{"scripts": {"start": "tool"}, "dependencies": {"tool": "file:../tool.tgz"}}' >package.json
         npm install --silent --no-audit; npm ci --silent --no-audit; npm start --silent
         find node_modules -printf '%p %y %m\\n' | sort
@@ -42,7 +42,8 @@ SCRIPTS = {
     """,
     "make": """
         echo 'int answer(void) { return 41; }' >answer.c
-        printf '#include <stdio.h>\\nint answer(void);\\nint main(void) { printf("%%d\\\\n", answer()); }' >main.c
+        printf '#include <stdio.h>\\nint answer(void);\\nint main(void) { printf("%%d\\\\n", answer()); }' \\
+            >main.c
         printf 'main: main.o lib.a\\nlib.a: answer.o\\n\\tar rcsD $@ $^\\n' >Makefile
         make -sj4; ./main; make -q; sed -i s/41/42/ answer.c; touch -d '-1 minute' *.o lib.a main main.c
         make; ./main; cksum main
@@ -94,7 +95,9 @@ def test_the_results_are_the_same(private, tool):
     ],
 )
 def test_what_git_cannot_do_by_default_has_a_flag(private, command, flags):
-    history = "git commit -qm 1 --allow-empty; git checkout -qb other; touch .envrc; git add .; git commit -qm 2"
+    history = (
+        "git commit -qm 1 --allow-empty; git checkout -qb other; touch .envrc; git add .; git commit -qm 2"
+    )
     outside(private, f"mkdir a; cd a; {NEW_REPOSITORY}; {history}; git checkout -q main; cp -a . ../b")
     assert "Permission denied" in inside(private / "a", command).stderr
     result = inside(private / "b", command, *flags.split())

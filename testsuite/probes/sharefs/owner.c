@@ -18,8 +18,8 @@ int main(int argc, char **argv) {
 	for (; calls < wanted; calls += 4) {
 		struct stat by_name, by_descriptor;
 		int fd = -1;
-		if (stat(argv[1], &by_name) != 0 || (fd = open(argv[1], O_RDWR)) < 0 || fstat(fd, &by_descriptor) != 0 ||
-		    close(fd) != 0)
+		if (stat(argv[1], &by_name) != 0 || (fd = open(argv[1], O_RDWR)) < 0 ||
+		    fstat(fd, &by_descriptor) != 0 || close(fd) != 0)
 			err(1, "call %ld", calls);
 		check(&by_name, calls);
 		check(&by_descriptor, calls);

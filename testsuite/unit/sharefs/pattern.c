@@ -44,8 +44,8 @@ static void wildcards_stay_within_a_component(void **state) {
 }
 
 static void two_stars_span_components(void **state) {
-	expect(compile(WORDS("./a/**/b/**/c", "d/**", "./**/e")), WORDS("a/b/c", "a/x/y/b/z/c", "d/x", "e", "x/e"),
-	       WORDS("a/c/b", "x/a/b/c", "d"));
+	expect(compile(WORDS("./a/**/b/**/c", "d/**", "./**/e")),
+	       WORDS("a/b/c", "a/x/y/b/z/c", "d/x", "e", "x/e"), WORDS("a/c/b", "x/a/b/c", "d"));
 }
 
 static void an_exception_lifts_only_what_came_before_it(void **state) {
@@ -78,8 +78,8 @@ static void the_default_guards_git_and_lets_it_work(void **state) {
 	struct patterns patterns = compile(workspace_default_protect().items);
 	expect(patterns,
 	       WORDS(".git/config", "a/.git/hooks/x", "node_modules/a/.git/config", ".git/modules/a/b/config",
-	             ".git/worktrees/w/commondir", ".git/logs/objects", "a/HEAD", "node_modules/HEAD", "a.git/config",
-	             ".vscode/node_modules/x", ".idea/.git/x"),
+	             ".git/worktrees/w/commondir", ".git/logs/objects", "a/HEAD", "node_modules/HEAD",
+	             "a.git/config", ".vscode/node_modules/x", ".idea/.git/x"),
 	       WORDS(".git/HEAD", ".git/objects/ab", ".git/refs/heads/config", ".git/refs/remotes/o/HEAD",
 	             ".git/modules/a/objects/ab", "node_modules/a/.vscode/x", "src/config", "src/hooks", "head"));
 	patterns.top = ".git";
@@ -87,7 +87,8 @@ static void the_default_guards_git_and_lets_it_work(void **state) {
 }
 
 static void patterns_that_could_match_nothing_are_refused(void **state) {
-	for (const char *const *text = WORDS("", "!", ".", "./", "/a", "!/a", "a//b", "../a", "a/./b", "a\\", "a\\/b");
+	for (const char *const *text =
+	         WORDS("", "!", ".", "./", "/a", "!/a", "a//b", "../a", "a/./b", "a\\", "a\\/b");
 	     *text; text++)
 		if (!workspace_pattern_check(*text))
 			fail_msg("\"%s\" is accepted", *text);
@@ -97,16 +98,16 @@ static void patterns_that_could_match_nothing_are_refused(void **state) {
 
 int main(void) {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(a_name_matches_at_any_depth_with_all_below_it),
-		cmocka_unit_test(a_leading_dot_anchors),
-		cmocka_unit_test(wildcards_stay_within_a_component),
-		cmocka_unit_test(two_stars_span_components),
-		cmocka_unit_test(an_exception_lifts_only_what_came_before_it),
-		cmocka_unit_test(the_way_to_a_pattern_is_known),
-		cmocka_unit_test(a_path_is_taken_literally),
-		cmocka_unit_test(case_can_be_ignored),
-		cmocka_unit_test(the_default_guards_git_and_lets_it_work),
-		cmocka_unit_test(patterns_that_could_match_nothing_are_refused),
+	    cmocka_unit_test(a_name_matches_at_any_depth_with_all_below_it),
+	    cmocka_unit_test(a_leading_dot_anchors),
+	    cmocka_unit_test(wildcards_stay_within_a_component),
+	    cmocka_unit_test(two_stars_span_components),
+	    cmocka_unit_test(an_exception_lifts_only_what_came_before_it),
+	    cmocka_unit_test(the_way_to_a_pattern_is_known),
+	    cmocka_unit_test(a_path_is_taken_literally),
+	    cmocka_unit_test(case_can_be_ignored),
+	    cmocka_unit_test(the_default_guards_git_and_lets_it_work),
+	    cmocka_unit_test(patterns_that_could_match_nothing_are_refused),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
