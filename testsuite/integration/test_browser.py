@@ -14,7 +14,7 @@ GREEN = bytes.fromhex("12ab34")
 # The command, and what marks the command line of a process that renders pages.
 BROWSERS = {
     "chromium": (("chromium", "--ozone-platform=wayland", "--no-first-run"), "--type=renderer"),
-    "firefox": (("firefox-esr", "--kiosk"), r"-contentproc.*\0tab\0"),
+    "firefox": (("firefox-esr", "--kiosk"), r"-contentproc.*[ \0]tab\b"),
 }
 
 
