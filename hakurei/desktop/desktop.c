@@ -43,6 +43,8 @@ void desktop_print(const struct plan *plan, FILE *out) {
 		fprintf(out, "  the portals, as %s, with its documents as a workspace\n", desktop->portal_name);
 	if (plan->config->enablements.dbus)
 		bus_print(plan, out);
+	if (plan->config->enablements.pipewire)
+		plan_print_container(&plan->job.sound, "Sound server", out);
 }
 
 static bool make_run_directory(const char *path) {
@@ -52,12 +54,13 @@ static bool make_run_directory(const char *path) {
 }
 
 bool desktop_begin(const struct plan *plan) {
-	if (!plan->config->enablements.dbus)
-		return true;
-	if (!bus_begin(plan))
-		return false;
-	documents_wake(plan);
-	return true;
+	const struct enablements *enabled = &plan->config->enablements;
+	if (enabled->dbus) {
+		if (!bus_begin(plan))
+			return false;
+		documents_wake(plan);
+	}
+	return !enabled->x11 || x11_connect(plan);
 }
 
 bool desktop_start(struct plan *plan) {
@@ -65,7 +68,7 @@ bool desktop_start(struct plan *plan) {
 		return true;
 	const struct enablements *enabled = &plan->config->enablements;
 	if ((enabled->dbus && !bus_start(plan)) || (enabled->pipewire && !pipewire_start(plan)) ||
-	    (enabled->wayland && !wayland_start(plan)) || (enabled->x11 && !x11_start(plan)))
+	    (enabled->wayland && !wayland_start(plan)))
 		return false;
 	documents_lend(plan);
 	return !plan->host->run_dir_path || make_run_directory(plan->host->run_dir_path);

@@ -15,7 +15,7 @@ bool desktop_plan(struct plan *plan);
 void desktop_plan_sound(struct plan *plan);
 void desktop_print(const struct plan *plan, FILE *out);
 
-/* Starts the bus proxy, which takes the longest and needs no grant. */
+/* Before the grants: starts the bus proxy, which takes the longest, and reaches the X server. */
 bool desktop_begin(const struct plan *plan);
 
 /*

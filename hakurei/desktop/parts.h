@@ -40,7 +40,7 @@ bool wayland_plan(struct plan *plan);
 bool wayland_start(const struct plan *plan);
 
 bool x11_plan(struct plan *plan);
-bool x11_start(const struct plan *plan);
+bool x11_connect(const struct plan *plan);
 bool x11_admit(const struct plan *plan);
 
 bool bus_plan(struct plan *plan);

@@ -50,9 +50,9 @@ static void plan_pulse_server(struct plan *plan) {
 	plan_env(sound, "PIPEWIRE_REMOTE", INNER_SOCKET);
 	plan_env(sound, "PIPEWIRE_DEBUG", log_verbose ? "2" : "0");
 	plan_env(sound, "XDG_RUNTIME_DIR", "/tmp");
-	/* The shim hands over the listening socket as systemd would. Pid 2 makes the network. */
+	/* The shim hands over the listening socket as systemd would. Init fills in the pid. */
 	plan_env(sound, "LISTEN_FDS", "1");
-	plan_env(sound, "LISTEN_PID", "3");
+	plan_env(sound, "LISTEN_PID", "");
 }
 
 bool pipewire_plan(struct plan *plan) {

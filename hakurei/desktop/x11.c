@@ -110,7 +110,7 @@ static bool change_host(struct session *session, uid_t uid, bool admit, int seco
 	       (!*lost && fail("%s refuses to change its host list for uid %u: X error %d", title, uid, error));
 }
 
-bool x11_start(const struct plan *plan) {
+bool x11_connect(const struct plan *plan) {
 	const struct desktop_plan *desktop = plan->desktop;
 	held = (struct session){desktop->x11, desktop->x11_authority, server_connect(&desktop->x11)};
 	return held.fd >= 0 || server_unreachable(&held.server);
@@ -131,16 +131,16 @@ bool desktop_revoke_x11(const struct grant *grant, uid_t uid) {
 			return revoked;
 	}
 
+	/* A server that refuses the caller took no entry from it, or is not the one that did. */
 	struct server server = server_at(grant->path);
 	AUTO_CLOSE int fd = server_connect(&server);
 	if (fd < 0)
-		return errno == ENOENT || errno == ENOTDIR || errno == ECONNREFUSED ||
+		return errno == ENOENT || errno == ENOTDIR || errno == ECONNREFUSED || errno == EACCES ||
 		       fail("cannot revoke the host entry for uid %u on %s: %s", uid, server_title(&server), cause());
 	struct session session = {server, grant->detail, fd};
 	lost = false;
 	bool revoked = change_host(&session, uid, false, BOUNDED_SECONDS, &lost);
 	if (session.connection)
 		session.client->disconnect(session.connection);
-	/* A server that refuses the caller took no entry from it, or is not the one that did. */
 	return revoked || lost;
 }

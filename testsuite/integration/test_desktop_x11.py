@@ -1,6 +1,7 @@
 """X11, against sway's Xwayland and against a server that wants a cookie."""
 
 import os
+import socket
 import struct
 from pathlib import Path
 
@@ -116,3 +117,18 @@ def test_an_entry_that_a_hung_server_keeps_is_revoked_later(desktop):
     assert lab.leftovers() != []
     assert lab.instances() == []
     assert desktop.leftovers() == []
+
+
+def test_a_display_that_passes_to_another_user_is_forgotten(desktop, guarded):
+    path = Path("/tmp/.X11-unix/X7")
+    process = desktop.hold("x11", env=guarded.env)
+    process.kill()
+    process.communicate()
+    guarded.close()
+    with socket.socket(socket.AF_UNIX) as foreign:
+        foreign.bind(str(path))
+        foreign.listen()
+        complaints = lab.hakurei("ps").stderr
+    path.unlink()
+    assert complaints == ""
+    assert lab.leftovers() == []

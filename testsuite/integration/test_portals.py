@@ -125,9 +125,18 @@ def test_a_url_opens_in_the_users_browser(desktop, portals):
     assert lab.eventually(lambda: opened.exists() and opened.read_text()) == "1000 http://localhost/page\n"
 
 
-def choose(desktop, method, path, then):
+@pytest.mark.parametrize("variable", ["GTK_USE_PORTAL", "GIO_USE_PORTALS"])
+def test_glib_opens_links_through_the_portal_when_told_to(desktop, portals, variable):
+    opened = portals.directory / "opened"
+    opened.unlink(missing_ok=True)
+    result = desktop.launch("dbus", "gio", "open", "http://localhost/gio", variables={variable: "1"})
+    assert (result.returncode, result.stderr) == (0, "")
+    assert lab.eventually(lambda: opened.exists() and opened.read_text()) == "1000 http://localhost/gio\n"
+
+
+def choose(desktop, method, path, then, more=""):
     """Accepts `path` in the real chooser, for an app that runs `then` with what it was given in $file."""
-    options = f"{{'current_folder': <b'{path.parent}'>, 'current_name': <'{path.name}'>}}"
+    options = f"{{'accept_label': <'_Go'>, 'current_folder': <b'{path.parent}'>, 'current_name': <'{path.name}'>{more}}}"
     request = shlex.join([str(REQUEST), "FileChooser", method, f"('', 'Pick one', {options})"])
     script = f"""file=$({request} | sed -n "s|.*'file://\\([^']*\\)'.*|\\1|p"); echo "$file"; {then}"""
     process = desktop.start("dbus", "sh", "-c", script)
@@ -137,7 +146,7 @@ def choose(desktop, method, path, then):
 
     def accept():
         """A file to open is the first in its folder. Keys are lost until the folder has loaded."""
-        desktop.type("-k", "Home", "-k", "Return", "-s", "400")
+        desktop.type("-k", "Home", "-M", "alt", "g", "-s", "400")
         return not any(map(is_chooser, desktop.windows()))
 
     desktop.window(is_chooser)
@@ -165,6 +174,13 @@ def test_a_file_can_be_saved_where_the_user_says(desktop, private):
     saved = private / "saved.txt"
     choose(desktop, "SaveFile", saved, 'echo written >"$file"')
     assert (saved.read_text(), saved.stat().st_uid) == ("written\n", 1000)
+
+
+def test_a_picked_folder_can_be_listed_and_written(desktop, private):
+    write(private / "inside.txt", "")
+    script = 'ls "$file"; echo new >"$file/new.txt"'
+    assert choose(desktop, "OpenFile", private / "any", script, ", 'directory': <true>")[1:] == ["inside.txt"]
+    assert (private / "new.txt").read_text() == "new\n"
 
 
 def test_the_app_cannot_export_what_it_cannot_open(desktop, public):

@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -183,6 +184,25 @@ static void a_client_that_is_gone_does_not_end_the_wait_for_that_reply(void **st
 	assert_memory_equal(rest, LITTLE, sizeof(LITTLE));
 }
 
+static void damaged_input_ends_the_connection_and_leaks_no_descriptor(void **state) {
+	unsigned seed = 1;
+	int first_free = dup(0);
+	close(first_free);
+	for (int round = 0; round < 2000; round++) {
+		char data[] = "\0AUTH EXTERNAL 30\r\nBEGIN\r\n" LITTLE REPLY("\2", "\6") BIG;
+		for (int i = 0; i < 3; i++)
+			data[rand_r(&seed) % sizeof(data)] = (char)rand_r(&seed);
+		size_t split = 1 + rand_r(&seed) % (sizeof(data) - 1);
+		assert_int_equal(open_sockets(state), 0);
+		queue(data, split, open_program(O_PATH));
+		queue(data + split, sizeof(data) - split, open_program(O_RDONLY));
+		run(round % 2);
+		assert_int_equal(close_sockets(state), 0);
+	}
+	for (int fd = first_free; fd < first_free + 8; fd++)
+		assert_int_equal(fcntl(fd, F_GETFD), -1);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, open_sockets, close_sockets)
 
 int main(void) {
@@ -196,6 +216,7 @@ int main(void) {
 	    TEST(a_farewell_takes_the_place_of_a_message_that_was_cut_short),
 	    TEST(the_reply_to_the_farewell_ends_the_connection),
 	    TEST(a_client_that_is_gone_does_not_end_the_wait_for_that_reply),
+	    cmocka_unit_test(damaged_input_ends_the_connection_and_leaks_no_descriptor),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
