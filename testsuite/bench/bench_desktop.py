@@ -1,8 +1,8 @@
 """Launching `true` on the desktop, beside a script that starts xdg-dbus-proxy and then bubblewrap.
 
-The servers are the tests' own: headless sway with Xwayland, dbus-daemon and PipeWire, with no portal. hakurei's
-time runs until its helpers have ended and its grants are revoked. The script makes no security context, no host
-entry and no container for the proxy, and does not wait for the proxy's end.
+The servers are the tests' own: headless sway with Xwayland, dbus-daemon and PipeWire, with no portal.
+hakurei's time runs until its helpers have ended and its grants are revoked. The script makes no security
+context, no host entry and no container for the proxy, and does not wait for the proxy's end.
 """
 
 import functools
@@ -18,8 +18,8 @@ from desktop import EVERYTHING, Desktop
 ROUNDS = int(sys.argv[1]) if len(sys.argv) > 1 else 200
 SCRIPT = f"""#!/bin/bash
 bus=$XDG_RUNTIME_DIR/proxy-$$
-exec 3< <(exec xdg-dbus-proxy --fd=4 "$DBUS_SESSION_BUS_ADDRESS" "$bus" --filter --talk=org.freedesktop.DBus \\
-    --talk=org.freedesktop.Notifications '--own=org.example.min.*' 4>&1 >/dev/null)
+exec 3< <(exec xdg-dbus-proxy --fd=4 "$DBUS_SESSION_BUS_ADDRESS" "$bus" --filter \\
+    --talk=org.freedesktop.DBus --talk=org.freedesktop.Notifications '--own=org.example.min.*' 4>&1 >/dev/null)
 read -r -n 1 -u 3 || exit
 exec {" ".join(timing.BUBBLEWRAP_SYSTEM)} --ro-bind "$bus" /run/user/1000/bus \\
     --ro-bind "$XDG_RUNTIME_DIR/$WAYLAND_DISPLAY" /run/user/1000/wayland-0 \\

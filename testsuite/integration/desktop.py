@@ -1,7 +1,7 @@
 """A real desktop for alice: sway with Xwayland, both buses, PipeWire with wireplumber, and mako.
 
-A test takes the `desktop` fixture, which lasts for its module, and passes `env=desktop.env` to what it launches.
-Elsewhere, `with Desktop() as desktop:` does the same.
+A test takes the `desktop` fixture, which lasts for its module, and passes `env=desktop.env` to what it
+launches. Elsewhere, `with Desktop() as desktop:` does the same.
 """
 
 import contextlib
@@ -170,7 +170,7 @@ class Desktop(Servers):
         return lab.eventually(lambda: next(filter(matches, self.windows()), None), "a window", timeout)
 
     def type(self, *arguments):
-        """wtype. A headless seat has a keyboard only while that runs, and clients need a moment to bind it."""
+        """wtype. A headless seat has a keyboard only while that runs, and clients take time to bind it."""
         self.output("wtype", "-s", "500", *arguments, "-s", "100")
 
     def x_hosts(self):

@@ -19,7 +19,7 @@ KILLS = [(0, 20), *(pytest.param(seed, 125, marks=pytest.mark.slow) for seed in 
 # Prints what the app could do that it must not.
 OVERREACH = f"""
     wayland-info | grep screencopy
-    dbus-send --print-reply --dest=org.freedesktop.DBus / org.freedesktop.DBus.ListNames | grep org.example.Hidden
+    dbus-send --print-reply --dest=org.freedesktop.DBus / org.freedesktop.DBus.ListNames | grep Hidden
     pactl set-sink-mute {SINK} 1 && echo muted
     echo done
 """

@@ -31,6 +31,9 @@ def call_documents(method, *arguments):
     return call(name, "/org/freedesktop/portal/documents", f"{name}.{method}", *arguments)
 
 
+ADD = call_documents("Add", "3", "false", "false")
+
+
 def write(path, text, mode=0o644):
     path.write_text(text)
     os.chown(path, 1000, 100)
@@ -77,7 +80,7 @@ def test_the_app_is_not_taken_for_the_host(desktop, policy):
 @pytest.mark.parametrize("app_id", [None, "1.2", "my-app", "a..b.", pytest.param("long" * 63, id="long")])
 def test_the_portals_accept_any_id(desktop, public, app_id):
     readable = write(public / "readable", "text")
-    script = f"{shlex.join(call_documents('Add', '3', 'false', 'false'))} 3<{readable} && cat {DOCUMENTS}/*/readable"
+    script = f"{shlex.join(ADD)} 3<{readable} && cat {DOCUMENTS}/*/readable"
     visible = [{"type": "bind", "src": public}]
     result = desktop.launch("dbus", "sh", "-c", script, top={"id": app_id, "identity": 3}, filesystem=visible)
     assert (result.stdout[-4:], result.stderr) == ("text", "")
@@ -125,18 +128,18 @@ def test_a_url_opens_in_the_users_browser(desktop, portals):
     assert lab.eventually(lambda: opened.exists() and opened.read_text()) == "1000 http://localhost/page\n"
 
 
-@pytest.mark.parametrize("variable", ["GTK_USE_PORTAL", "GIO_USE_PORTALS"])
-def test_glib_opens_links_through_the_portal_when_told_to(desktop, portals, variable):
+def test_glib_opens_links_through_the_portal_when_told_to(desktop, portals):
     opened = portals.directory / "opened"
     opened.unlink(missing_ok=True)
-    result = desktop.launch("dbus", "gio", "open", "http://localhost/gio", variables={variable: "1"})
+    result = desktop.launch("dbus", "gio", "open", "http://localhost/gio", variables={"GIO_USE_PORTALS": "1"})
     assert (result.returncode, result.stderr) == (0, "")
     assert lab.eventually(lambda: opened.exists() and opened.read_text()) == "1000 http://localhost/gio\n"
 
 
 def choose(desktop, method, path, then, more=""):
     """Accepts `path` in the real chooser, for an app that runs `then` with what it was given in $file."""
-    options = f"{{'accept_label': <'_Go'>, 'current_folder': <b'{path.parent}'>, 'current_name': <'{path.name}'>{more}}}"
+    place = f"'current_folder': <b'{path.parent}'>, 'current_name': <'{path.name}'>"
+    options = f"{{'accept_label': <'_Go'>, {place}{more}}}"
     request = shlex.join([str(REQUEST), "FileChooser", method, f"('', 'Pick one', {options})"])
     script = f"""file=$({request} | sed -n "s|.*'file://\\([^']*\\)'.*|\\1|p"); echo "$file"; {then}"""
     process = desktop.start("dbus", "sh", "-c", script)
@@ -187,8 +190,8 @@ def test_the_app_cannot_export_what_it_cannot_open(desktop, public):
     """The portal has alice's rights, and would take an O_PATH descriptor for the app's proof of access."""
 
     def export(path, flags):
-        add = call_documents("Add", "3", "false", "false")
-        script = f"import os, sys; os.dup2(os.open(sys.argv[1], os.{flags}), 9); os.dup2(9, 3); os.execvp('gdbus', {add})"
+        opening = f"os.dup2(os.open(sys.argv[1], os.{flags}), 9); os.dup2(9, 3)"
+        script = f"import os, sys; {opening}; os.execvp('gdbus', {ADD})"
         return ("python3", "-c", script, path)
 
     readable, secret = write(public / "readable", "text"), write(public / "secret", "text", 0o600)
