@@ -66,11 +66,12 @@ static void await_mount(FILE *bus) {
  */
 void documents_wake(const struct plan *plan) {
 	struct desktop_plan *desktop = plan->desktop;
+	desktop->documents_bus = -1;
 	if (!desktop->portal_record || is_mounted(mount_path(plan)))
 		return;
 	AUTO_CLOSE int bus = server_connect(desktop->buses[SESSION_BUS].reached);
-	if (bus >= 0 && ask_for_mount(bus) && (desktop->documents_reply = fdopen(bus, "re")))
-		take_fd(&bus);
+	if (bus >= 0 && ask_for_mount(bus))
+		desktop->documents_bus = take_fd(&bus);
 }
 
 /* The portal answers with paths below its own mount, so the app's share appears at that same place. */
@@ -78,9 +79,10 @@ void documents_lend(struct plan *plan) {
 	const struct desktop_plan *desktop = plan->desktop;
 	if (!desktop->portal_record)
 		return;
-	if (desktop->documents_reply) {
-		await_mount(desktop->documents_reply);
-		fclose(desktop->documents_reply);
+	FILE *bus = desktop->documents_bus < 0 ? NULL : fdopen(desktop->documents_bus, "r");
+	if (bus) {
+		await_mount(bus);
+		fclose(bus);
 	}
 	const char *mount = mount_path(plan);
 	const char *share = arena_printf("%s/by-app/%s", mount, desktop->portal_name);

@@ -31,7 +31,7 @@ struct desktop_plan {
 	const char *x11_authority;
 	struct bus buses[BUS_COUNT];
 	int proxy_socket;          /* from bus_begin on; see RELAY_CONTROL_FD */
-	FILE *documents_reply;     /* while the document portal is being started */
+	int documents_bus;         /* a connection while the document portal is being started, else -1 */
 	const char *portal_name;   /* the app's, as the portals know it */
 	const char *portal_record; /* NULL if the app has no way to the portals */
 };

@@ -19,7 +19,8 @@ ROUNDS = int(sys.argv[1]) if len(sys.argv) > 1 else 200
 SCRIPT = f"""#!/bin/bash
 bus=$XDG_RUNTIME_DIR/proxy-$$
 exec 3< <(exec xdg-dbus-proxy --fd=4 "$DBUS_SESSION_BUS_ADDRESS" "$bus" --filter \\
-    --talk=org.freedesktop.DBus --talk=org.freedesktop.Notifications '--own=org.example.min.*' 4>&1 >/dev/null)
+    --talk=org.freedesktop.DBus --talk=org.freedesktop.Notifications '--own=org.example.min.*' \\
+    4>&1 >/dev/null)
 read -r -n 1 -u 3 || exit
 exec {" ".join(timing.BUBBLEWRAP_SYSTEM)} --ro-bind "$bus" /run/user/1000/bus \\
     --ro-bind "$XDG_RUNTIME_DIR/$WAYLAND_DISPLAY" /run/user/1000/wayland-0 \\
