@@ -18,6 +18,26 @@ static void add_options(struct strings *args, const char *name, struct strings v
 		add_option(args, name, values.items[i]);
 }
 
+static void add_patterns(struct strings *args, const struct entry *entry) {
+	add_options(args, "protect", entry->protect.given ? entry->protect.list : workspace_default_protect());
+	add_options(args, "hide", entry->hide);
+}
+
+/* What one workspace forbids must not be possible through another that lies above or below it. */
+static void add_overlapping(struct strings *args, const struct plan *plan, const char *source) {
+	EACH (entry, plan->config->container.filesystem) {
+		/* One that cannot be resolved fails the launch when its turn comes. */
+		const char *other =
+		    entry->type == ENTRY_WORKSPACE ? path_resolve(entry->src, &plan->job.distrust, 0) : NULL;
+		if (!other || strcmp(other, source) == 0 || !(path_below(source, other) || path_below(other, source)))
+			continue;
+		add_option(args, "overlapping", other);
+		if (!entry->write && path_below(source, other))
+			strings_add(args, "--sealed");
+		add_patterns(args, entry);
+	}
+}
+
 /* One that does not exist yet must not be made from inside either. */
 static const char *real_place(const char *path) {
 	const char *real = path_resolve(path, &(struct distrust){0}, 0);
@@ -69,8 +89,8 @@ bool workspace_start(const struct plan *plan, const struct entry *entry, int fus
 		strings_add(&args, "--write");
 	if (log_verbose || container->flags & CONTAINER_LOG_DENIALS)
 		strings_add(&args, "--log-denials");
-	add_options(&args, "protect", entry->protect.given ? entry->protect.list : workspace_default_protect());
-	add_options(&args, "hide", entry->hide);
+	add_patterns(&args, entry);
+	add_overlapping(&args, plan, source);
 	if (!conceal_host_paths(&args, plan->host, source))
 		return false;
 

@@ -19,8 +19,9 @@
 #define ON_FILES (LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_WRITE_FILE | ACCESS_TRUNCATE)
 #define TO_READ (LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_READ_DIR)
 #define TO_CHANGE \
-	(TO_READ | ON_FILES | LANDLOCK_ACCESS_FS_REMOVE_DIR | LANDLOCK_ACCESS_FS_REMOVE_FILE | \
-	 LANDLOCK_ACCESS_FS_MAKE_DIR | LANDLOCK_ACCESS_FS_MAKE_REG | LANDLOCK_ACCESS_FS_REFER)
+	(LANDLOCK_ACCESS_FS_READ_DIR | ON_FILES | LANDLOCK_ACCESS_FS_REMOVE_DIR | \
+	 LANDLOCK_ACCESS_FS_REMOVE_FILE | LANDLOCK_ACCESS_FS_MAKE_DIR | LANDLOCK_ACCESS_FS_MAKE_REG | \
+	 LANDLOCK_ACCESS_FS_REFER)
 
 static const uint64_t rights[] = {
     [GRANT_READ] = TO_READ,
@@ -59,11 +60,15 @@ bool confine_allow(int rules, int path, enum grant grant) {
 	       fail("cannot add a Landlock rule: %s", cause());
 }
 
-bool confine(int rules) {
+bool confine_files(int rules) {
 	AUTO_CLOSE int ruleset = rules;
-	struct sock_fprog program = {.len = LENGTH(filter), .filter = (struct sock_filter *)filter};
 	return (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
-	        syscall(SYS_landlock_restrict_self, ruleset, 0) == 0 &&
-	        prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0) ||
+	        syscall(SYS_landlock_restrict_self, ruleset, 0) == 0) ||
 	       fail("cannot confine the server: %s", cause());
+}
+
+bool confine(int rules) {
+	struct sock_fprog program = {.len = LENGTH(filter), .filter = (struct sock_filter *)filter};
+	return confine_files(rules) && (prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0 ||
+	                                fail("cannot filter the server's system calls: %s", cause()));
 }

@@ -13,5 +13,7 @@ enum grant {
 int confine_prepare(void);
 bool confine_allow(int rules, int path, enum grant grant);
 
-/* For a process with one thread. Takes `rules`. */
+/* For a process with one thread. Both take `rules`. After the first, the process can still be confined
+ * further. */
+bool confine_files(int rules);
 bool confine(int rules);

@@ -140,11 +140,9 @@ static void disown(struct node *node) {
 }
 
 /* Returns the parent, whose reference passes to the caller. */
-static struct node *free_name(struct name *name) {
+static struct node *free_name(struct name **link) {
+	struct name *name = *link;
 	struct node *parent = name->parent;
-	struct name **link = &name->node->names;
-	while (*link != name)
-		link = &(*link)->next;
 	*link = name->next;
 	tdelete(name, &by_name, compare_names);
 	free(name);
@@ -155,8 +153,8 @@ static struct node *free_name(struct name *name) {
 static void release(struct node *node, uint64_t references) {
 	while (node && node != &node_root && (node->references -= references) == 0) {
 		while (node->names && node->names->next)
-			release(free_name(node->names), 1);
-		struct node *parent = node->names ? free_name(node->names) : NULL;
+			release(free_name(&node->names), 1);
+		struct node *parent = node->names ? free_name(&node->names) : NULL;
 		disown(node);
 		handle_detach(node);
 		if (policy->forget)
@@ -172,8 +170,13 @@ static void release(struct node *node, uint64_t references) {
 }
 
 static void remove_name(struct name *name) {
-	if (name)
-		release(free_name(name), 1);
+	if (!name)
+		return;
+	struct name **link = &name->node->names;
+	while (*link && *link != name)
+		link = &(*link)->next;
+	if (*link)
+		release(free_name(link), 1);
 }
 
 static bool is_above(const struct node *node, const struct node *below) {
@@ -224,7 +227,8 @@ static struct node *find_or_make(const struct identity *identity) {
 		free(node);
 		return NULL;
 	}
-	if (++population >= TRIM_FROM && trim_below < population / 2)
+	population++;
+	if (population >= TRIM_FROM && trim_below < population / 2)
 		trim_below = population / 2;
 	return node;
 }

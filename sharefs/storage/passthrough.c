@@ -55,7 +55,8 @@ static void order_init(struct order *order) {
 /* The kernel reopens the file in any mode without a check, so the server must have had all of them. */
 static int32_t register_file(int fd) {
 	struct stat status;
-	if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) || (fcntl(fd, F_GETFL) & O_ACCMODE) != O_RDWR)
+	if (fd < 0 || fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) ||
+	    (fcntl(fd, F_GETFL) & O_ACCMODE) != O_RDWR)
 		return -EBADF;
 	int id = ioctl(DEVICE_FD, BACKING_OPEN, &(struct backing_map){.fd = fd});
 	return id < 0 ? -errno : id;
@@ -115,6 +116,8 @@ int passthrough_open(int fd) {
 	int32_t id;
 	pthread_mutex_lock(&asking);
 	if (sendmsg(registrar, &order.message, MSG_NOSIGNAL) < 0 ||
+	    // NOLINTNEXTLINE(clang-analyzer-unix.BlockInCriticalSection): the lock pairs the answer with its
+	    // question.
 	    read(registrar, &id, sizeof(id)) != sizeof(id))
 		id = -EPIPE;
 	pthread_mutex_unlock(&asking);

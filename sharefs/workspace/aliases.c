@@ -3,7 +3,6 @@
  * its names, so the first time that one with several is in question, the whole tree is searched.
  */
 #include <pthread.h>
-#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -11,20 +10,25 @@
 #include "sharefs/workspace/workspace.h"
 
 struct guarded {
-	uint64_t file[2];
-	enum alias alias;
+	uint64_t device, inode, alias;
 };
 
 static pthread_mutex_t searching = PTHREAD_MUTEX_INITIALIZER;
-static void *found;
+static struct guarded *found; /* sorted, after a search */
+static size_t count, capacity;
 static struct timespec searched;
 
-static struct guarded key_of(const struct status *status) {
-	return (struct guarded){.file = {status->identity.device, status->identity.inode}};
+static struct guarded key_of(const struct status *status, enum alias alias) {
+	return (struct guarded){status->identity.device, status->identity.inode, alias};
 }
 
 static int compare(const void *a, const void *b) {
-	return memcmp(a, b, sizeof(((struct guarded *)a)->file));
+	return memcmp(a, b, sizeof(struct guarded));
+}
+
+static bool is_found(const struct status *status, enum alias alias) {
+	struct guarded key = key_of(status, alias);
+	return count > 0 && bsearch(&key, found, count, sizeof(key), compare);
 }
 
 static enum scan_step note(const struct scan_entry *entry, void *argument) {
@@ -39,30 +43,33 @@ static enum scan_step note(const struct scan_entry *entry, void *argument) {
 	if (error)
 		return error == ENOENT ? SCAN_PASS : SCAN_STOP;
 
-	struct guarded *added = malloc(sizeof(*added));
-	if (!added)
-		return SCAN_STOP;
-	*added = key_of(&status);
-	struct guarded **kept = tsearch(added, &found, compare);
-	if (kept && (*kept)->alias < alias)
-		(*kept)->alias = alias;
-	if (!kept || *kept != added)
-		free(added);
-	return kept ? SCAN_PASS : SCAN_STOP;
+	if (count == capacity) {
+		struct guarded *grown = reallocarray(found, count * 2 + 64, sizeof(*found));
+		if (!grown)
+			return SCAN_STOP;
+		found = grown;
+		capacity = count * 2 + 64;
+	}
+	found[count++] = key_of(&status, alias);
+	return SCAN_PASS;
 }
 
 static bool search(void) {
-	tdestroy(found, free);
-	found = NULL;
+	count = 0;
 	clock_gettime(CLOCK_REALTIME_COARSE, &searched);
-	if (scan(workspace.root, ".", note, NULL) == 0)
-		return true;
-	searched = (struct timespec){0};
-	return false;
+	if (scan(workspace.root, ".", note, NULL) != 0) {
+		searched = (struct timespec){0};
+		return false;
+	}
+	if (count > 0)
+		qsort(found, count, sizeof(*found), compare);
+	return true;
 }
 
 /* A file's change time moves whenever it gets a name. */
 static bool changed_since_search(const struct stat *stat) {
+	if (searched.tv_sec == 0)
+		return true;
 	return stat->st_ctim.tv_sec != searched.tv_sec ? stat->st_ctim.tv_sec > searched.tv_sec
 	                                               : stat->st_ctim.tv_nsec >= searched.tv_nsec;
 }
@@ -70,11 +77,8 @@ static bool changed_since_search(const struct stat *stat) {
 enum alias alias_of(const struct status *status) {
 	pthread_mutex_lock(&searching);
 	enum alias alias = ALIAS_HIDDEN;
-	if (!changed_since_search(&status->stat) || search()) {
-		struct guarded key = key_of(status);
-		struct guarded **guarded = tfind(&key, &found, compare);
-		alias = guarded ? (*guarded)->alias : ALIAS_FREE;
-	}
+	if ((!changed_since_search(&status->stat) || search()) && !is_found(status, ALIAS_HIDDEN))
+		alias = is_found(status, ALIAS_PROTECTED) ? ALIAS_PROTECTED : ALIAS_FREE;
 	pthread_mutex_unlock(&searching);
 	return alias;
 }

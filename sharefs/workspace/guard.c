@@ -1,6 +1,8 @@
 /* What the patterns mean for a path. */
 #include <errno.h>
 #include <linux/magic.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/statfs.h>
 
@@ -8,30 +10,70 @@
 #include "sharefs/workspace/workspace.h"
 
 #define LOCK_SUFFIX ".lock"
+#define NO_MEMORY "want of memory"
+
+/* Asks each lending that holds `path`, in that lending's terms, for a reason against it. */
+static const char *ask_lendings(const char *path, mode_t type,
+                                const char *(*ask)(const struct lending *, const char *, mode_t)) {
+	const char *why = ask(workspace.lendings.items, path, type);
+	if (why || workspace.lendings.count == 1)
+		return why;
+	char *whole;
+	if (asprintf(&whole, "%s%s%s", workspace.source, *path && workspace.source[1] ? "/" : "", path) < 0)
+		return NO_MEMORY;
+	for (size_t i = 1; i < workspace.lendings.count && !why; i++) {
+		const char *below = path_below(workspace.lendings.items[i].source, whole);
+		why = below ? ask(&workspace.lendings.items[i], below, type) : NULL;
+	}
+	free(whole);
+	return why;
+}
+
+static const char *ask_hide(const struct lending *lending, const char *path, mode_t type) {
+	(void)type;
+	return patterns_match(&lending->hide, path).covering;
+}
 
 const char *why_hidden(const char *path) {
-	const char *why = patterns_match(&workspace.hide, path).covering;
+	const char *why = ask_lendings(path, 0, ask_hide);
 	return why ? why : patterns_match(&workspace.conceal, path).covering;
 }
 
 /* git writes NAME.lock and renames it, so whoever can change the one decides what the other will hold. */
-static const char *why_lock_protected(const char *path) {
+static const char *why_lock_protected(const struct patterns *protect, const char *path) {
 	size_t length = strlen(path), suffix = strlen(LOCK_SUFFIX);
 	if (length <= suffix || strcmp(path + length - suffix, LOCK_SUFFIX) != 0 ||
-	    path[length - suffix - 1] == '/' || !(workspace.protect.top || strstr(path, ".git/")))
+	    path[length - suffix - 1] == '/' || !(protect->top || strstr(path, ".git/")))
 		return NULL;
-	AUTO_FREE char *locked = strndup(path, length - suffix);
-	return locked ? patterns_match(&workspace.protect, locked).covering : "want of memory";
+	char *locked = strndup(path, length - suffix);
+	const char *why = locked ? patterns_match(protect, locked).covering : NO_MEMORY;
+	free(locked);
+	return why;
 }
 
-const char *why_protected(const char *path, mode_t type) {
-	struct match match = patterns_match(&workspace.protect, path);
+static const char *ask_protect(const struct lending *lending, const char *path, mode_t type) {
+	if (lending->sealed)
+		return "a read-only workspace";
+	struct match match = patterns_match(&lending->protect, path);
 	if (match.covering)
 		return match.covering;
 	/* A symlink would bring in a directory that is not protected, and so would a file named .git. */
 	if (match.passing && (S_ISLNK(type) || (!S_ISDIR(type) && strcasecmp(path_name(path), ".git") == 0)))
 		return match.passing;
-	return why_lock_protected(path);
+	return why_lock_protected(&lending->protect, path);
+}
+
+const char *why_protected(const char *path, mode_t type) {
+	return ask_lendings(path, type, ask_protect);
+}
+
+const char *why_pinned(const char *path) {
+	EACH (lending, workspace.lendings) {
+		const char *below = path_below(workspace.source, lending->source);
+		if (below && *below && path_below(path, below))
+			return lending->source;
+	}
+	return NULL;
 }
 
 bool is_kernel_filesystem(int fd) {

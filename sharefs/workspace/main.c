@@ -3,6 +3,7 @@
 #include <linux/fs.h>
 #include <linux/magic.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/statfs.h>
@@ -20,36 +21,52 @@
 
 struct workspace workspace;
 
+static bool read_option(int flag, const char *value) {
+	if (flag == 's' || flag == 'o') {
+		*APPEND(workspace.lendings) = (struct lending){.source = value};
+		return (flag == 's') == (workspace.lendings.count == 1);
+	}
+	if (workspace.lendings.count == 0)
+		return false;
+	struct lending *lending = &workspace.lendings.items[workspace.lendings.count - 1];
+	uint64_t id;
+	if (flag == 'w' || flag == 'l')
+		*(flag == 'w' ? &workspace.write : &workspace.log_denials) = true;
+	else if (flag == 'S')
+		lending->sealed = true;
+	else if (flag == 'p' || flag == 'h')
+		patterns_add(flag == 'p' ? &lending->protect : &lending->hide, value);
+	else if (flag == 'c')
+		patterns_add_path(&workspace.conceal, value);
+	else if ((flag == 'u' || flag == 'g') && parse_number(value, UINT32_MAX, &id))
+		*(flag == 'u' ? &workspace.uid : &workspace.gid) = (uint32_t)id;
+	else
+		return false;
+	return true;
+}
+
+/* --source comes first. --sealed, --protect and --hide belong to the last --source or --overlapping. */
 static void read_arguments(int argc, char **argv) {
 	static const struct option options[] = {
 	    {"source", required_argument, NULL, 's'},
+	    {"overlapping", required_argument, NULL, 'o'},
 	    {"uid", required_argument, NULL, 'u'},
 	    {"gid", required_argument, NULL, 'g'},
 	    {"write", no_argument, NULL, 'w'},
 	    {"log-denials", no_argument, NULL, 'l'},
+	    {"sealed", no_argument, NULL, 'S'},
 	    {"protect", required_argument, NULL, 'p'},
 	    {"hide", required_argument, NULL, 'h'},
 	    {"conceal", required_argument, NULL, 'c'},
 	    {0},
 	};
-	uint64_t id;
 	int flag;
-	while ((flag = getopt_long(argc, argv, "", options, NULL)) != -1 && flag != '?') {
-		if (flag == 's')
-			workspace.source = optarg;
-		else if (flag == 'w' || flag == 'l')
-			*(flag == 'w' ? &workspace.write : &workspace.log_denials) = true;
-		else if (flag == 'p' || flag == 'h')
-			patterns_add(flag == 'p' ? &workspace.protect : &workspace.hide, optarg);
-		else if (flag == 'c')
-			patterns_add_path(&workspace.conceal, optarg);
-		else if (parse_number(optarg, UINT32_MAX, &id))
-			*(flag == 'u' ? &workspace.uid : &workspace.gid) = (uint32_t)id;
-		else
-			break;
-	}
-	if (flag != -1 || optind < argc || !workspace.source)
+	do
+		flag = getopt_long(argc, argv, "", options, NULL);
+	while (flag != -1 && read_option(flag, optarg));
+	if (flag != -1 || optind < argc || workspace.lendings.count == 0)
 		die("hakurei-workspace is started by hakurei");
+	workspace.source = workspace.lendings.items->source;
 }
 
 /* Where .GIT is .git, the patterns must see that too. */
@@ -70,13 +87,39 @@ static void examine_source(void) {
 		die("cannot examine workspace %s: %s", workspace.source, cause());
 	if ((!S_ISDIR(status.st_mode) && !S_ISREG(status.st_mode)) || is_kernel_filesystem(SOURCE_FD))
 		die("cannot lend %s as a workspace: it is not an ordinary directory or file", workspace.source);
-	workspace.protect.ignore_case = workspace.hide.ignore_case = workspace.conceal.ignore_case =
-	    ignores_case(SOURCE_FD);
+	workspace.conceal.ignore_case = ignores_case(SOURCE_FD);
 
-	/* A repository that is lent by itself, as for a linked work tree, keeps its hooks and config. */
-	const char *name = path_name(workspace.source), *suffix = strrchr(name, '.');
-	if (suffix && strcmp(suffix, ".git") == 0)
-		workspace.protect.top = name;
+	EACH (lending, workspace.lendings) {
+		lending->protect.ignore_case = lending->hide.ignore_case = workspace.conceal.ignore_case;
+		workspace.protects |= lending->sealed || lending->protect.list.count > 0;
+		workspace.hides |= lending->hide.list.count > 0;
+		/* A repository that is lent by itself, as for a linked work tree, keeps its hooks and config. */
+		const char *name = path_name(lending->source), *suffix = strrchr(name, '.');
+		if (suffix && strcmp(suffix, ".git") == 0)
+			lending->protect.top = name;
+	}
+}
+
+static int make_rules(void) {
+	int rules = confine_prepare();
+	if (rules < 0 || !confine_allow(rules, workspace.root, workspace.write ? GRANT_SPECIAL : GRANT_READ))
+		exit(1);
+	return rules;
+}
+
+/* Pointers are in files that an app may have written, so they are read confined, if less tightly. */
+static bool follow_all_pointers(void) {
+	int rules = make_rules();
+	for (size_t i = 1; i < workspace.lendings.count; i++) {
+		AUTO_CLOSE int other = open(workspace.lendings.items[i].source, O_PATH | O_CLOEXEC);
+		if (!confine_allow(rules, other, GRANT_READ))
+			return false;
+	}
+	if (!confine_files(rules))
+		return false;
+	EACH (lending, workspace.lendings)
+		follow_pointers(lending);
+	return true;
 }
 
 /* The manager ends this process, and would take an earlier end for a failure. */
@@ -91,21 +134,17 @@ int main(int argc, char **argv) {
 	signal(SIGXFSZ, SIG_IGN);
 	examine_source();
 
-	int inotify = watch_init(SOURCE_FD);
-	int notifier = inotify < 0 ? -1 : notifier_start(DEVICE_FD, inotify);
+	int device = DEVICE_FD, inotify = watch_init(SOURCE_FD);
+	int notifier = inotify < 0 ? -1 : notifier_start(&device, inotify);
 	if (inotify >= 0 && notifier < 0)
 		return 1;
 	struct fuse_args options = FUSE_ARGS_INIT(1, argv);
 	struct fuse_session *session = serve_prepare(workspace_policy(inotify >= 0), SOURCE_FD, &options);
-	if (!session || fuse_session_mount(session, arena_printf("/dev/fd/%d", DEVICE_FD)) != 0)
+	if (!session || fuse_session_mount(session, arena_printf("/dev/fd/%d", device)) != 0)
 		return 1;
 
-	int rules = confine_prepare();
-	if (rules < 0 || !confine_allow(rules, workspace.root, workspace.write ? GRANT_SPECIAL : GRANT_READ) ||
-	    !confine(rules))
+	if (!follow_all_pointers() || !confine(make_rules()))
 		return 1;
-	if (S_ISDIR(node_root.identity.type))
-		follow_pointers();
 	if (!serve_handshake())
 		_exit(1);
 	if (inotify >= 0 && !changes_start(inotify, notifier)) {

@@ -93,18 +93,22 @@ static _Noreturn void run(int device, int notices, int inotify) {
 	_exit(0);
 }
 
-int notifier_start(int device, int inotify) {
+int notifier_start(int *device, int inotify) {
 	/* Closing a channel fails the requests that were read from it, whoever holds the others. */
 	AUTO_CLOSE int channel = open("/dev/fuse", O_RDWR | O_CLOEXEC);
-	int ends[2];
-	pid_t pid = -1;
-	if (channel >= 0 && ioctl(channel, FUSE_DEV_IOC_CLONE, &(uint32_t){(uint32_t)device}) == 0 &&
-	    pipe2(ends, O_CLOEXEC) == 0 && (pid = fork()) == 0)
-		run(device, ends[0], inotify);
-	if (pid < 0 || dup3(channel, device, O_CLOEXEC) < 0) {
+	int ends[2] = {-1, -1};
+	bool ready = channel >= 0 && ioctl(channel, FUSE_DEV_IOC_CLONE, &(uint32_t){(uint32_t)*device}) == 0 &&
+	             pipe2(ends, O_CLOEXEC) == 0;
+	AUTO_CLOSE int reading = ends[0];
+	AUTO_CLOSE int writing = ends[1];
+	pid_t pid = ready ? fork() : -1;
+	if (pid == 0)
+		run(*device, reading, inotify);
+	if (pid < 0) {
 		log_line("cannot start the notifier of a workspace: %s", cause());
 		return -1;
 	}
-	close(ends[0]);
-	return ends[1];
+	close_fd(device);
+	*device = take_fd(&channel);
+	return take_fd(&writing);
 }

@@ -27,4 +27,4 @@ struct notice {
 };
 
 /* Returns the pipe for notices, having put another channel in the place of `device`. Or logs, and is -1. */
-int notifier_start(int device, int inotify);
+int notifier_start(int *device, int inotify);

@@ -133,7 +133,7 @@ struct match patterns_match(const struct patterns *patterns, const char *path) {
 		return (struct match){0};
 	size_t most = strlen(path) / 2 + 2;
 	struct subject subject = {
-	    .names = malloc(most * sizeof(char *) + strlen(path) + 1),
+	    .names = (const char **)calloc(most + strlen(path) / sizeof(char *) + 1, sizeof(char *)),
 	    .ignore_case = patterns->ignore_case,
 	};
 	if (!subject.names)

@@ -18,7 +18,8 @@
 #define INCLUDES_MAX 10
 #define CONFIG_SIZE_MAX (1U << 20)
 
-/* Resolved paths that have been dealt with, for the patterns in hand. */
+/* For the patterns in hand: what they are relative to, and the resolved paths that have been dealt with. */
+static const char *top;
 static struct strings visited;
 
 static bool is_new(const char *path) {
@@ -30,7 +31,7 @@ static bool is_new(const char *path) {
 }
 
 static void add(struct patterns *patterns, const char *path) {
-	const char *inside = path_below(workspace.source, path);
+	const char *inside = path_below(top, path);
 	if (inside && !patterns_match(patterns, inside).covering)
 		patterns_add_path(patterns, inside);
 }
@@ -41,9 +42,9 @@ static const char *from(const char *directory, const char *path) {
 
 /* Where `rest` leads, whether or not anything is there. Each symlink on the way is added. */
 static const char *resolve(struct patterns *patterns, const char *rest) {
-	const char *place = "/", *below = path_below(workspace.source, rest);
+	const char *place = "/", *below = path_below(top, rest);
 	if (below)
-		place = workspace.source, rest = below;
+		place = top, rest = below;
 	for (int links = 0; *(rest += strspn(rest, "/"));) {
 		const char *name = arena_strndup(rest, strcspn(rest, "/"));
 		rest += strlen(name);
@@ -86,11 +87,11 @@ static enum scan_step find_guarded(const struct scan_entry *entry, void *argumen
 
 /* Guards where each of `pending` leads, and where the symlinks in there lead. */
 static void guard(struct patterns *patterns, struct strings pending) {
-	scan(workspace.root, ".", find_guarded, &(struct search){patterns, workspace.source, &pending});
+	scan(AT_FDCWD, top, find_guarded, &(struct search){patterns, top, &pending});
 	visited = (struct strings){0};
 	for (size_t i = 0; i < pending.count; i++) {
 		const char *path = resolve(patterns, pending.items[i]);
-		if (!path_below(workspace.source, path) || !is_new(path))
+		if (!path_below(top, path) || !is_new(path))
 			continue;
 		add(patterns, path);
 		scan(AT_FDCWD, path, find_links, &(struct search){patterns, path, &pending});
@@ -126,7 +127,7 @@ static const char *config_value(const char *line, const char *key) {
 }
 
 static void add_hooks_path(struct strings *pending, const char *value) {
-	const char *hooks = path_clean(from(workspace.source, value));
+	const char *hooks = path_clean(from(top, value));
 	/* husky's generated hooks, in .husky/_, run their namesakes one level up. */
 	strings_add(pending, strcmp(path_name(hooks), "_") == 0 ? path_parent(hooks) : hooks);
 }
@@ -150,17 +151,17 @@ static void read_config(struct strings *pending, const char *path, bool with_hoo
 	}
 }
 
-static struct strings repository_paths(void) {
-	const char *repository = path_join(workspace.source, ".git");
+static struct strings repository_paths(const struct patterns *protect) {
+	const char *repository = path_join(top, ".git");
 	char *pointer = read_text(repository);
 	if (pointer && starts_with(pointer, "gitdir: "))
-		repository = from(workspace.source, strsep(&pointer, "\r\n") + strlen("gitdir: "));
+		repository = from(top, strsep(&pointer, "\r\n") + strlen("gitdir: "));
 
 	struct strings pending = {0};
-	bool hooks = patterns_match(&workspace.protect, ".git/hooks").covering;
+	bool hooks = patterns_match(protect, ".git/hooks").covering;
 	const char *names[] = {"hooks", "commondir", "config", "config.worktree"};
 	for (size_t i = 0; i < LENGTH(names); i++) {
-		if (!patterns_match(&workspace.protect, path_join(".git", names[i])).covering)
+		if (!patterns_match(protect, path_join(".git", names[i])).covering)
 			continue;
 		strings_add(&pending, path_join(repository, names[i]));
 		if (starts_with(names[i], "config"))
@@ -169,9 +170,11 @@ static struct strings repository_paths(void) {
 	return pending;
 }
 
-void follow_pointers(void) {
-	if (workspace.write && workspace.protect.list.count > 0)
-		guard(&workspace.protect, repository_paths());
-	if (workspace.hide.list.count > 0)
-		guard(&workspace.hide, (struct strings){0});
+void follow_pointers(struct lending *lending) {
+	top = lending->source;
+	visited = (struct strings){0};
+	if (workspace.write && lending->protect.list.count > 0)
+		guard(&lending->protect, repository_paths(&lending->protect));
+	if (lending->hide.list.count > 0)
+		guard(&lending->hide, (struct strings){0});
 }

@@ -39,6 +39,11 @@ static int check_path(const char *act, const char *path, mode_t type) {
 	return 0;
 }
 
+static int check_leaving(const char *act, const char *path, mode_t type) {
+	const char *nested = why_pinned(path);
+	return nested ? refuse(EBUSY, act, path, "it holds the workspace ", nested) : check_path(act, path, type);
+}
+
 static bool has_aliases(const struct status *status) {
 	return !S_ISDIR(status->identity.type) && status->stat.st_nlink > 1;
 }
@@ -53,7 +58,7 @@ static bool enters_kernel(const struct place *place, const struct status *status
 static int may_see(const struct place *place, mode_t type, const struct status *status, bool listing) {
 	(void)type;
 	bool kernel = status && enters_kernel(place, status);
-	if (!kernel && workspace.hide.list.count == 0 && workspace.conceal.list.count == 0)
+	if (!kernel && !workspace.hides && workspace.conceal.list.count == 0)
 		return 0;
 	AUTO_FREE char *path = node_path(place->parent, 0, place->name);
 	if (!path)
@@ -63,7 +68,7 @@ static int may_see(const struct place *place, mode_t type, const struct status *
 		return refuse(EACCES, act, path, "hidden by ", pattern);
 	if (kernel)
 		return refuse(EACCES, act, path, "it is one of the kernel's own filesystems", "");
-	if (status && workspace.hide.list.count > 0 && has_aliases(status) && alias_of(status) == ALIAS_HIDDEN)
+	if (status && workspace.hides && has_aliases(status) && alias_of(status) == ALIAS_HIDDEN)
 		return refuse(EACCES, act, path, "it may be a hard link to a hidden file", "");
 	return 0;
 }
@@ -83,7 +88,7 @@ static int may_remove(const struct place *place) {
 	if (error)
 		return error == ENOENT ? 0 : error;
 	AUTO_FREE char *path = node_path(place->parent, 0, place->name);
-	return path ? check_path("remove", path, status.identity.type) : failure();
+	return path ? check_leaving("remove", path, status.identity.type) : failure();
 }
 
 struct move {
@@ -111,10 +116,10 @@ static int may_move(const struct place *from, const struct place *to) {
 	AUTO_FREE char *new_path = old_path ? node_path(to->parent, 0, to->name) : NULL;
 	struct status status;
 	int error = new_path ? status_at(from->directory, from->name, &status) : failure();
-	if (error || (error = check_path("move", old_path, status.identity.type)) ||
+	if (error || (error = check_leaving("move", old_path, status.identity.type)) ||
 	    (error = check_path("make", new_path, status.identity.type)) || !S_ISDIR(status.identity.type))
 		return error;
-	if (workspace.protect.list.count + workspace.hide.list.count + workspace.conceal.list.count == 0)
+	if (!workspace.protects && !workspace.hides && workspace.conceal.list.count == 0)
 		return 0;
 
 	/* Whatever lies below moves too. The tree lock keeps the container from adding to it meanwhile. */
@@ -141,7 +146,7 @@ static int check_file(struct node *node, const char *act, uint32_t added) {
 	unsigned names;
 	int error = check_names(node, act, &names);
 	if (error || S_ISDIR(node->identity.type) || node == &node_root ||
-	    workspace.protect.list.count + workspace.hide.list.count == 0)
+	    (!workspace.protects && !workspace.hides))
 		return error;
 	AUTO_PUT struct handle *handle = handle_get(node, ACCESS_PATH);
 	struct status status;

@@ -10,6 +10,13 @@ enum {
 	SOURCE_FD,
 };
 
+/* What one workspace's entry forbids, with paths relative to its `source`. */
+struct lending {
+	const char *source;
+	bool sealed; /* all of it is protected */
+	struct patterns protect, hide;
+};
+
 /* Constant once requests are served. */
 extern struct workspace {
 	const char *source;
@@ -17,7 +24,9 @@ extern struct workspace {
 	gid_t gid;
 	bool write, log_denials;
 	int root;
-	struct patterns protect, hide;
+	/* Its own, and then those of the container's workspaces that lie above or below it. All of them hold. */
+	LIST(struct lending) lendings;
+	bool protects, hides;    /* anything at all */
 	struct patterns conceal; /* like `hide`, for hakurei's own directories */
 } workspace;
 
@@ -27,6 +36,9 @@ const struct policy *workspace_policy(bool watched);
 /* guard.c: the pattern that forbids it, or NULL. */
 const char *why_hidden(const char *path);
 const char *why_protected(const char *path, mode_t type);
+
+/* The source of a workspace that lies at or below `path`, or NULL. It would take stale rules along. */
+const char *why_pinned(const char *path);
 
 /* Whether a directory shows the kernel's state, the server's own memory among it, and not files. */
 bool is_kernel_filesystem(int fd);
@@ -56,4 +68,4 @@ enum alias {
 enum alias alias_of(const struct status *status);
 
 /* pointers.c: extends the patterns to what guarded symlinks and git's own files point at. */
-void follow_pointers(void);
+void follow_pointers(struct lending *lending);

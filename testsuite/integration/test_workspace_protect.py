@@ -189,3 +189,34 @@ def test_refusals_are_reported_when_asked_for(repository, flags):
         f"{start} make .git/hooks/a\\x0ab: protected by .git/hooks",
     }
     assert set(lines) == (expected if flags else set())
+
+
+@pytest.mark.sanitize
+@pytest.mark.parametrize("flag", ["--workspace", "--workspace-ro"])
+def test_the_outer_workspaces_patterns_hold_in_a_nested_one(repository, flag):
+    outside(
+        repository,
+        "mkdir conf; echo secret >conf/key; echo open >conf/other; git config core.hooksPath conf/h",
+    )
+    with lent(repository, flag, "conf", "--hide", "conf/key", "--protect", "./conf/other") as app:
+        assert app.out("ls conf; cat conf/other") == "other\nopen\n"
+        assert app.sh("cat conf/key || echo x >>conf/other || mkdir conf/h").returncode != 0
+        assert (app.sh("touch conf/new").returncode == 0) == (flag == "--workspace")
+
+
+@pytest.mark.parametrize("flag", ["--workspace", "--workspace-ro"])
+def test_a_nested_workspace_cannot_be_moved_aside(private, flag):
+    outside(private, "mkdir -p a/b a/c")
+    with lent(private, flag, "a/b", "--protect", "!*") as app:
+        assert "Device or resource busy" in app.sh("mv a moved").stderr
+        app.out("mv a/c moved; touch a/new")
+
+
+def test_a_nested_workspaces_rules_hold_in_the_outer_one(private):
+    outside(private, "mkdir inner; echo secret >inner/key; echo old >inner/file; ln inner/file alias")
+    outer = {"type": "workspace", "src": private, "dst": "/outer", "write": True}
+    inner = {"type": "workspace", "src": private / "inner", "dst": "/inner", "hide": ["./key"]}
+    script = "cd /outer; cat inner/key; echo a >>inner/file; echo b >>alias; touch inner/new; cat alias"
+    for entries, shown in (([outer, inner], "old\n"), ([outer], "secret\nold\na\nb\n")):
+        assert lab.launch(lab.config("sh", "-c", script, filesystem=entries)).stdout == shown
+        assert (private / "inner/new").exists() == (inner not in entries)
