@@ -283,9 +283,10 @@ void node_unname(struct node *parent, const char *text) {
 
 static struct node *take_name(struct node *parent, const char *text) {
 	struct name *name = find_name(parent, text);
-	struct node *node = name ? name->node : NULL;
-	if (node)
-		node->references++;
+	if (!name)
+		return NULL;
+	struct node *node = name->node;
+	node->references++;
 	remove_name(name);
 	return node;
 }

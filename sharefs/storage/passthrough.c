@@ -113,12 +113,12 @@ int passthrough_open(int fd) {
 	    (struct cmsghdr){.cmsg_len = CMSG_LEN(sizeof(fd)), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
 	memcpy(CMSG_DATA(header), &fd, sizeof(fd));
 
+	/* The lock pairs each answer with its question. */
 	int32_t id;
 	pthread_mutex_lock(&asking);
-	if (sendmsg(registrar, &order.message, MSG_NOSIGNAL) < 0 ||
-	    // NOLINTNEXTLINE(clang-analyzer-unix.BlockInCriticalSection): the lock pairs the answer with its
-	    // question.
-	    read(registrar, &id, sizeof(id)) != sizeof(id))
+	bool asked = sendmsg(registrar, &order.message, MSG_NOSIGNAL) >= 0;
+	/* NOLINTNEXTLINE(clang-analyzer-unix.BlockInCriticalSection) */
+	if (!asked || read(registrar, &id, sizeof(id)) != sizeof(id))
 		id = -EPIPE;
 	pthread_mutex_unlock(&asking);
 

@@ -94,6 +94,13 @@ def test_a_users_foreground_mount_ends_with_its_process(own, flag):
     assert not is_mounted(own[1])
 
 
+def test_a_users_mount_does_not_outlast_a_killed_server(own):
+    lab.output("sharefs", "-o", *own)
+    (server,) = (pid for pid in named("sharefs") if status_of(pid)["Seccomp"] == "2")
+    os.kill(server, signal.SIGKILL)
+    lab.eventually(lambda: not is_mounted(own[1]))
+
+
 def test_the_fstab_line_mounts(public):
     mountpoint, source, fstab = public / "sdcard", public / "lib/sdcard", public / "fstab"
     mountpoint.mkdir()

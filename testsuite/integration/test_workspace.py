@@ -155,6 +155,19 @@ def test_a_full_disk_reaches_the_writer(project):
         lab.output("umount", "--lazy", project, user="root")
 
 
+def test_a_file_on_an_overlay_stays_itself_when_it_is_copied_up(project, private):
+    outside(private, "mkdir upper work merged")
+    options = f"lowerdir={project},upperdir={private}/upper,workdir={private}/work"
+    lab.output("mount", "-t", "overlay", "-o", options, "overlay", private / "merged", user="root")
+    try:
+        with lent(private / "merged") as app:
+            assert app.out("exec 3<file; cat file; echo app >>file; cat <&3") == "old\nold\napp\n"
+            outside(private, "echo user >>merged/file")
+            app.comes_to("cat file", "old\napp\nuser\n")
+    finally:
+        lab.output("umount", "--lazy", private / "merged", user="root")
+
+
 def test_a_single_file_can_be_lent(project):
     file = project / "file"
     result = launch("cat /lent; echo new >/lent", workspace(file))

@@ -102,3 +102,11 @@ def test_what_git_cannot_do_by_default_has_a_flag(private, command, flags):
     assert "Permission denied" in inside(private / "a", command).stderr
     result = inside(private / "b", command, *flags.split())
     assert (result.returncode, result.stderr) == (0, "")
+
+
+def test_gits_index_holds_on_both_sides(private):
+    """diff-files does not refresh the index, so it fails if a file's recorded status differs."""
+    add = "echo text >{0}; touch -d @1000 {0}; git add {0}"
+    outside(private, f"{NEW_REPOSITORY}; {add.format('users')}")
+    assert inside(private, f"git diff-files --quiet; {add.format('apps')}").returncode == 0
+    assert outside(private, "git diff-files --quiet; git ls-files") == "apps\nusers\n"
