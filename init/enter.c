@@ -96,23 +96,29 @@ static void attend(struct init init, int connection) {
 		return;
 	struct wire wire = wire_reader(message.payload, message.size);
 	wire_enter_request(&wire, &request);
-	if (!wire_complete(&wire) || !take_streams(connection, &request, &message))
+	errno = EPROTO;
+	if (!wire_complete(&wire) || !take_streams(connection, &request, &message)) {
+		message_send_value(connection, MESSAGE_STARTED, errno);
 		return;
+	}
 	message_close_fds(&message);
 
 	int signals = signals_watch((int[]){SIGCHLD, SIGINT, SIGQUIT, SIGHUP, SIGTSTP, SIGTTIN, SIGTTOU, 0});
 	pid_t command = signals < 0 ? -1 : fork();
-	if (command < 0)
-		die("cannot start the command: %s", cause());
 	if (command == 0)
 		run_command(&init, &request);
-	await_command(connection, signals, command);
+	if (command > 0) {
+		await_command(connection, signals, command);
+	} else {
+		log_line("cannot start the command: %s", cause());
+		message_send_value(connection, MESSAGE_EXITED, STATUS_FAILED);
+	}
 }
 
 void enter_attend(const struct init *init, int connection) {
 	pid_t attendant = fork();
 	if (attendant < 0)
-		log_line("cannot start a command for `hakurei enter`: %s", cause());
+		message_send_value(connection, MESSAGE_STARTED, errno);
 	if (attendant != 0)
 		return;
 	attend(*init, connection);

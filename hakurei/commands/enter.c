@@ -45,7 +45,9 @@ static bool send_request(struct visit *visit, const struct strings *operands) {
 	wire_enter_request(&wire, &request);
 	message.payload = wire.data;
 	message.size = wire.position;
-	if (!message_send(visit->connection, &message) || !message_receive(visit->connection, &message))
+	/* A refusal may come before the request has gone. */
+	if ((!message_send(visit->connection, &message) && errno != EPIPE) ||
+	    !message_receive(visit->connection, &message) || (errno = (int)message.value) != 0)
 		return false;
 	visit->master = message.fd_count == 1 ? message.fds[0] : -1;
 	return visit->master < 0 || fcntl(visit->master, F_SETFL, O_NONBLOCK) == 0;
@@ -132,7 +134,7 @@ static int run(const struct strings *words) {
 	struct message message;
 	if (message_receive(visit.connection, &message) && message.type == MESSAGE_EXITED)
 		return (int)(message.value & 0xff);
-	log_line("the instance %s ended before the command did", words->items[0]);
+	log_line("the command was killed, or the instance %s has ended", words->items[0]);
 	return STATUS_KILLED;
 }
 

@@ -10,25 +10,44 @@
 #include "hakurei/commands/command.h"
 #include "hakurei/state/store.h"
 
-static int run(const struct strings *operands) {
-	AUTO_CLOSE int connection = store_connect(operands->items[0]);
-	if (connection < 0)
-		return STATUS_FAILED;
-	/* The kernel's word on who listens, and not the record's, which may be of another pid namespace. */
+/* The kernel's word on who listens, and not the record's, which may be of another pid namespace. */
+static int open_manager(int connection) {
 	struct ucred peer = {0};
 	socklen_t size = sizeof(peer);
-	AUTO_CLOSE int manager =
-	    getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 ? pidfd_open(peer.pid, 0) : -1;
-	/* While the connection stands the instance does, so the pid has not gone to another process. */
-	if (poll(&(struct pollfd){connection, POLLRDHUP}, 1, 0) > 0)
+	return getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 ? pidfd_open(peer.pid, 0) : -1;
+}
+
+/* While the connection stands the instance does. An init that cannot fork hangs up too, and lives on. */
+static bool has_ended(const char *instance, int connection) {
+	struct host host;
+	struct store store;
+	struct records records;
+	const struct record *record;
+	if (poll(&(struct pollfd){connection, POLLRDHUP}, 1, 0) == 0)
+		return false;
+	if (!host_discover(&host) || !store_survey(&store, &host, &records))
+		die("cannot tell whether the instance %s has ended", instance);
+	return records_match(&records, instance, &record) == 0;
+}
+
+static int run(const struct strings *operands) {
+	const char *instance = operands->items[0];
+	AUTO_CLOSE int connection = store_connect(instance);
+	if (connection < 0)
+		return STATUS_FAILED;
+	AUTO_CLOSE int manager = open_manager(connection);
+	if (manager < 0 && errno != ESRCH)
+		die("cannot find the manager of the instance %s: %s", instance, cause());
+	/* Asked afterwards, so the pid cannot have gone to another process. */
+	if (manager < 0 || has_ended(instance, connection))
 		return 0;
 	close_fd(&connection);
 
-	if (manager < 0 || pidfd_send_signal(manager, SIGTERM, NULL, 0) != 0 ||
+	if (pidfd_send_signal(manager, SIGTERM, NULL, 0) != 0 ||
 	    pidfd_send_signal(manager, SIGCONT, NULL, 0) != 0 ||
 	    TEMP_FAILURE_RETRY(poll(&(struct pollfd){manager, POLLIN}, 1, -1)) < 0)
 		if (errno != ESRCH)
-			die("cannot end the instance %s: %s", operands->items[0], cause());
+			die("cannot end the instance %s: %s", instance, cause());
 	return 0;
 }
 
