@@ -40,7 +40,7 @@ bool is_installed(const char *name) {
 
 const char *not_installed(const char *name) {
 	struct strings names = installed_names();
-	if (is_among(name, profile_names().items))
+	if (is_among(name, layer_names(LAYER_PROFILE).items))
 		return arena_printf("%s is not installed; `hakurei install %s` installs it", name, name);
 	if (names.count > 0)
 		return arena_printf("%s is not installed; did you mean %s?", name, nearest_word(name, names.items));

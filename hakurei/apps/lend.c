@@ -122,8 +122,28 @@ static bool lend_path(struct config *config, const struct app *app, const struct
 	return true;
 }
 
+static void set_variable(struct pairs *env, struct pair variable) {
+	EACH (earlier, *env)
+		if (strcmp(earlier->name, variable.name) == 0) {
+			*earlier = variable;
+			return;
+		}
+	*APPEND(*env) = variable;
+}
+
+static void stand_apart(struct container_config *container, const struct when_lent *when_lent) {
+	EACH (argument, when_lent->arguments)
+		strings_add(&container->args, *argument);
+	EACH (variable, when_lent->env)
+		set_variable(&container->env, *variable);
+	if (when_lent->private_tmpdir)
+		container->share_tmpdir = false;
+}
+
 bool lend_arguments(struct config *config, const struct app *app, const struct host *host,
                     const struct strings *arguments) {
+	size_t entries = config->container.filesystem.count;
+	struct strings words = {0};
 	bool options_ended = false;
 	EACH (argument, *arguments) {
 		const char *word = *argument, *rest = "", *inside = NULL;
@@ -133,8 +153,12 @@ bool lend_arguments(struct config *config, const struct app *app, const struct h
 			return false;
 		if (inside)
 			word = uri_path ? arena_printf("%s%s", uri_from_path(inside), rest) : inside;
-		strings_add(&config->container.args, word);
+		strings_add(&words, word);
 		options_ended = options_ended || strcmp(word, "--") == 0;
 	}
+	if (config->container.filesystem.count > entries)
+		stand_apart(&config->container, &app->profile.when_lent);
+	EACH (word, words)
+		strings_add(&config->container.args, *word);
 	return true;
 }

@@ -41,30 +41,28 @@ struct strings names_in(const char *directory) {
 	return names;
 }
 
-/* Bases come first, so that an app's profile of the same name does not change the other apps. */
-static struct strings directories(bool with_bases) {
+static struct strings directories(enum layer_kind kinds) {
 	struct strings list = {0};
-	if (with_bases) {
+	/* Bases come first, so that an app's profile of the same name does not change the other apps. */
+	if (kinds & LAYER_BASE) {
 		strings_add(&list, place_config("hakurei/bases"));
 		strings_add(&list, SHIPPED "/bases");
 	}
-	strings_add(&list, place_config("hakurei"));
-	strings_add(&list, SHIPPED);
+	if (kinds & LAYER_PROFILE) {
+		strings_add(&list, place_config("hakurei"));
+		strings_add(&list, SHIPPED);
+	}
 	return list;
 }
 
-static struct strings all_names(bool with_bases) {
-	struct strings all = {0}, places = directories(with_bases);
+struct strings layer_names(enum layer_kind kinds) {
+	struct strings all = {0}, places = directories(kinds);
 	EACH (place, places) {
 		struct strings names = names_in(*place);
 		EACH (name, names)
 			strings_add(&all, *name);
 	}
 	return sorted_set(all);
-}
-
-struct strings profile_names(void) {
-	return all_names(false);
 }
 
 /* Objects merge and lists grow, but for those that make sense only whole. Null stays, as "not given". */
@@ -83,7 +81,7 @@ static void lay_over(json_t *lower, json_t *upper) {
 	}
 }
 
-static const char *add_layer(struct layers *layers, const char *name, bool is_base);
+static const char *add_layer(struct layers *layers, const char *name, enum layer_kind kinds);
 
 static const char *add_file(struct layers *layers, const char *path) {
 	size_t size = 0;
@@ -100,7 +98,7 @@ static const char *add_file(struct layers *layers, const char *path) {
 	strings_add(&layers->begun, path);
 	EACH (base, extends)
 		if (!problem)
-			problem = add_layer(layers, *base, true);
+			problem = add_layer(layers, *base, LAYER_ANY);
 	strings_add(&layers->done, path);
 	if (!problem)
 		lay_over(layers->merged, tree);
@@ -109,11 +107,11 @@ static const char *add_file(struct layers *layers, const char *path) {
 }
 
 /* A file that is being read is passed over, so the caller's firefox can extend the shipped one. */
-static const char *add_layer(struct layers *layers, const char *name, bool is_base) {
+static const char *add_layer(struct layers *layers, const char *name, enum layer_kind kinds) {
 	const char *problem = name_problem(name);
 	if (problem)
 		return problem;
-	struct strings places = directories(is_base);
+	struct strings places = directories(kinds);
 	EACH (place, places) {
 		const char *path = arena_printf("%s/%s.json", *place, name);
 		if (is_among(path, layers->done.items))
@@ -126,18 +124,18 @@ static const char *add_layer(struct layers *layers, const char *name, bool is_ba
 	}
 	if (problem)
 		return problem;
-	struct strings known = all_names(is_base);
-	problem = arena_printf("there is no %s %s", is_base ? "base" : "profile", name);
+	struct strings known = layer_names(kinds);
+	problem = arena_printf("there is no %s %s", kinds & LAYER_BASE ? "base" : "profile", name);
 	return known.count ? arena_printf("%s; did you mean %s?", problem, nearest_word(name, known.items))
 	                   : problem;
 }
 
 const char *profile_load(struct profile *profile, const char *name, const struct strings *with) {
 	struct layers layers = {json_object()};
-	const char *problem = add_layer(&layers, name, false);
+	const char *problem = add_layer(&layers, name, LAYER_PROFILE);
 	EACH (base, *with)
 		if (!problem)
-			problem = add_layer(&layers, *base, true);
+			problem = add_layer(&layers, *base, LAYER_ANY);
 	if (!problem && (problem = profile_from_json(profile, &(struct strings){0}, layers.merged)))
 		problem = arena_printf("the profile %s with its bases: %s", name, problem);
 	json_decref(layers.merged);

@@ -33,6 +33,16 @@ static const char *check_menu_key(const char *name) {
 	return *name && *name != '[' && !name[strspn(name, alphabet)] ? NULL : "expected a desktop entry's key";
 }
 
+static const struct shape when_lent_shape = {
+    sizeof(struct when_lent),
+    (const struct key[]){
+        {"arguments", offsetof(struct when_lent, arguments), KIND_STRINGS},
+        {"env", offsetof(struct when_lent, env), KIND_PAIRS, .check_name = check_variable_name},
+        {"private_tmpdir", offsetof(struct when_lent, private_tmpdir), KIND_BOOL},
+        {0},
+    },
+};
+
 /* What a file holds beside a config's keys. */
 struct own_keys {
 	struct profile profile;
@@ -50,6 +60,7 @@ static const struct shape own_shape = {
         {KEY(own_names), KIND_STRINGS, .check = bus_name_check},
         {KEY(folders), KIND_PAIRS, .check = check_access, .check_name = check_folder},
         {KEY(menu), KIND_PAIRS, .check_name = check_menu_key},
+        {KEY(when_lent), KIND_OBJECT, .shape = &when_lent_shape},
         {KEY(files), KIND_STRING, .check = check_access},
         {0},
     },

@@ -48,13 +48,14 @@ static void make_folders(const struct app *app) {
 	}
 }
 
-static void report(const struct app *app, const struct host *host, const struct strings *entries) {
+static void report(const struct app *app, const struct homes *homes, const struct strings *entries) {
 	const char *name = app->record.name, *launcher = launcher_path(name);
 	struct slot slot = app_slot(app);
-	printf("%s is installed, with identity %" PRId64 "\n", name, slot.identity);
+	printf("%s is installed, with identity %" PRId64 "%s\n", name, slot.identity,
+	       homes_find(homes, name) ? " and its earlier home" : "");
 	describe_field("Program", app->record.program);
 	describe_field("May reach", app_reach_text(app));
-	describe_field("Home", slot_home(host, &slot));
+	describe_field("Home", slot_home(homes->host, &slot));
 	describe_field("Launcher", place_abbreviated(launcher));
 	EACH (entry, *entries)
 		describe_field("Menu entry", place_abbreviated(*entry));
@@ -87,7 +88,7 @@ static int run(const struct strings *operands) {
 	    menu_write(&app, !is_second_name, &entries) && menu_prune(name, &entries) &&
 	    installed_write(&app.record)) {
 		make_folders(&app);
-		report(&app, &host, &entries);
+		report(&app, &homes, &entries);
 		return 0;
 	}
 	if (!was_installed) {

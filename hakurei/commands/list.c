@@ -9,11 +9,12 @@
 #include "hakurei/commands/command.h"
 #include "hakurei/commands/describe.h"
 
-static bool brief, profiles;
+static bool brief, profiles, bases;
 
 static const struct flag flags[] = {
     {"--short", NULL, "print only the names", &brief},
     {"--profiles", NULL, "print the names of the profiles that can be installed", &profiles},
+    {"--bases", NULL, "print the names of the bases that `install --with` takes", &bases},
     {0},
 };
 
@@ -79,8 +80,10 @@ static void print_row(const struct row *row, int width) {
 
 static int run(const struct strings *operands) {
 	(void)operands;
-	if (profiles || brief)
-		return print_names(profiles ? profile_names() : installed_names());
+	if (profiles || bases)
+		return print_names(layer_names((profiles ? LAYER_PROFILE : 0) | (bases ? LAYER_BASE : 0)));
+	if (brief)
+		return print_names(installed_names());
 	struct host host;
 	struct homes homes;
 	if (!host_discover(&host) || !homes_open(&homes, &host, HOMES_READ))
