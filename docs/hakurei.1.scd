@@ -65,9 +65,9 @@ and runtime directory for the identity.
 
 With a workspace the defaults are strict instead. The host's root is read-only.
 /home, /root, /media, /mnt, /var/tmp and /run are hidden. /tmp, the runtime
-directory and the home are private and thrown away. There is no network, and
-HAKUREI_SANDBOX is 1. The program starts in the current directory if that lies
-in a workspace, and otherwise in the first one.
+directory and the home are private and thrown away. There is no network,
+*map_real_uid* is set, and HAKUREI_SANDBOX is 1. The program starts in the
+current directory if that lies in a workspace, and otherwise in the first one.
 
 *-a* _identity_
 	The identity. The default is 0.
@@ -286,8 +286,10 @@ _$TMPDIR/hakurei.USERID_
 	The share path: the records of instances, and each identity's shared /tmp
 	and runtime directory.
 
-_/var/tmp/hakurei.USERID_
-	The records of what instances were granted.
+_/var/lib/hakurei/uUSERID/.grants_
+	The records of what instances were granted. _.lent_ there lists the
+	directories that were ever lent writable, below which no symlink is followed.
+	For a user who has no such directory, it is _/var/tmp/hakurei.USERID_.
 
 _/var/lib/hakurei/uUSERID/IDENTITY-NAME/home_
 	The home of an installed app.

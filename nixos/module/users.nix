@@ -38,6 +38,14 @@ in
       text = lib.concatStrings (lib.mapAttrsToList hsurcLine cfg.users);
     };
 
+    # What `hakurei enroll` would make. The path is built into hakurei, so it does not follow stateDir.
+    systemd.tmpfiles.settings.hakurei = lib.mapAttrs' (
+      name: userid:
+      lib.nameValuePair "/var/lib/hakurei/u${toString userid}/.grants" {
+        d = { mode = "0700"; user = name; };
+      }
+    ) cfg.users;
+
     users.users = forEachAccount (account: {
       inherit (account) uid home;
       group = account.name;

@@ -77,6 +77,7 @@
 
     with subtest("only listed users may run hsu"):
         assert machine.succeed("stat -c %a:%U /etc/hsurc").strip() == "400:root"
+        assert machine.succeed("stat -c %a:%U /var/lib/hakurei/u0/.grants").strip() == "700:alice"
         assert machine.succeed(alice("hsu")) == "0"
         assert "uid 1001 is not in the hsurc file" in machine.fail("su - untrusted -c hsu 2>&1")
 

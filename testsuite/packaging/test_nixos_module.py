@@ -64,6 +64,13 @@ def test_hsurc_and_the_wrapper():
     assert wrapper == {"setuid": True, "owner": "root", "group": "root"}
 
 
+def test_each_user_has_a_private_directory_for_grants():
+    assert value("systemd.tmpfiles.settings.hakurei") == {
+        "/var/lib/hakurei/u0/.grants": {"d": {"mode": "0700", "user": "alice"}},
+        "/var/lib/hakurei/u3/.grants": {"d": {"mode": "0700", "user": "bob"}},
+    }
+
+
 def test_each_identity_of_each_user_has_an_account():
     users = value("users.users")
     expected = {"u0_a0": 10000, "u0_a1": 10001, "u3_a0": 310000, "u3_a1": 310001}
