@@ -319,8 +319,8 @@ be left out, and the app's own home is mounted at *home*. It has these keys too:
 
 *extends*
 	The bases or profiles that it lies over, in order. Objects merge and lists
-	grow, except *programs*, *args* and *network*, which replace. Your profile
-	can extend the shipped one of the same name.
+	grow, except *programs*, *args* and *network*, which replace. *null* takes a
+	key away. Your profile can extend the shipped one of the same name.
 
 *programs*
 	Names or absolute paths, in place of *path*. The first that exists is
@@ -343,6 +343,10 @@ be left out, and the app's own home is mounted at *home*. It has these keys too:
 *files*
 	"read" or "write": a file or directory that is given to the launcher is lent
 	to that instance alone.
+
+*when_lent*
+	An object of *arguments*, *env* and *private_tmpdir* for an instance that is
+	lent a file, to keep it from handing the file over to a running one.
 
 *menu*
 	The keys of its desktop entry. Without them, the system's entries for the

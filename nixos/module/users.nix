@@ -38,7 +38,7 @@ in
       text = lib.concatStrings (lib.mapAttrsToList hsurcLine cfg.users);
     };
 
-    # What `hakurei enroll` would make. The path is built into hakurei, so it does not follow stateDir.
+    # Else hakurei uses a name in /var/tmp, which anyone could take. The path is built in, and not stateDir.
     systemd.tmpfiles.settings.hakurei = lib.mapAttrs' (
       name: userid:
       lib.nameValuePair "/var/lib/hakurei/u${toString userid}/.grants" {
