@@ -35,6 +35,7 @@ static LIST(struct child) children;
 static LIST(struct awaited) awaited;
 static LIST(int) kept;
 static struct distrust helpers_distrust;
+static struct shim spare = {.socket = -1};
 
 void children_distrust(const struct distrust *distrust) {
 	helpers_distrust = *distrust;
@@ -92,11 +93,16 @@ bool children_helper(const char *name, const struct strings *args, const int *fd
 	return pid > 0;
 }
 
+bool children_expect_container(void) {
+	return spare.socket >= 0 || shim_spawn_helper(&spare);
+}
+
 bool children_container(const char *name, const struct container_plan *plan, const int *fds,
                         size_t fd_count) {
-	struct shim shim;
-	if (!shim_spawn_helper(&shim))
+	if (!children_expect_container())
 		return false;
+	struct shim shim = spare;
+	spare = (struct shim){.socket = -1};
 	*APPEND(children) = (struct child){name, shim};
 	struct job job = {JOB_RUN, log_verbose, helpers_distrust, *plan};
 	return shim_send_job(&shim, &job, fds, fd_count) &&
@@ -172,6 +178,7 @@ void children_cancel(void) {
 }
 
 void children_end(void) {
+	shim_end(&spare);
 	int64_t deadline = now_ms() + END_TIMEOUT_MS;
 	EACH (child, children)
 		if (child->process.pid > 0)

@@ -30,6 +30,9 @@ bool children_setup(const char *name, bool (*work)(const void *argument), const 
 bool children_helper(const char *name, const struct strings *args, const int *fds, size_t fd_count);
 bool children_container(const char *name, const struct container_plan *plan, const int *fds, size_t fd_count);
 
+/* Starts the shim for the next children_container ahead of its plan. */
+bool children_expect_container(void);
+
 /*
  * The program starts only once `fd` is readable and `hear`, which must not wait, has returned true. One that
  * returns false has said why. Takes the descriptor.

@@ -79,6 +79,7 @@ static bool prepare(struct instance *instance, struct config *config, const stru
 	unsigned userid;
 	struct plan *plan = &instance->plan;
 	if (!find_groups(config, &gids) || !shim_spawn(&instance->shim, config->identity, &gids) ||
+	    (config->enablements.dbus && !children_expect_container()) ||
 	    !shim_greet(&instance->shim, config->identity, &userid) || !host_describe(&instance->host, userid) ||
 	    !make_plan(instance, config, options) || !desktop_begin(plan) ||
 	    !store_open(&instance->store, &instance->host, true) || !grant_all(instance) ||
