@@ -6,6 +6,7 @@
 #include "common/log.h"
 #include "common/text.h"
 #include "hakurei/desktop/parts.h"
+#include "hakurei/launch/children.h"
 
 bool desktop_plan(struct plan *plan) {
 	const struct enablements *enabled = &plan->config->enablements;
@@ -67,8 +68,10 @@ bool desktop_start(struct plan *plan) {
 	if (!plan->desktop)
 		return true;
 	const struct enablements *enabled = &plan->config->enablements;
-	if ((enabled->dbus && !bus_start(plan)) || (enabled->pipewire && !pipewire_start(plan)) ||
-	    (enabled->wayland && !wayland_start(plan)))
+	if (enabled->dbus && !bus_start(plan))
+		return false;
+	children_give_way();
+	if ((enabled->pipewire && !pipewire_start(plan)) || (enabled->wayland && !wayland_start(plan)))
 		return false;
 	documents_lend(plan);
 	return !plan->host->run_dir_path || make_run_directory(plan->host->run_dir_path);

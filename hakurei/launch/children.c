@@ -17,6 +17,7 @@
 #include "hakurei/launch/hsu.h"
 
 #define END_TIMEOUT_MS 2000
+#define HEAD_START_MS 20
 
 struct child {
 	const char *name;
@@ -107,6 +108,12 @@ bool children_container(const char *name, const struct container_plan *plan, con
 	struct job job = {JOB_RUN, log_verbose, helpers_distrust, *plan};
 	return shim_send_job(&shim, &job, fds, fd_count) &&
 	       (message_send_value(shim.socket, MESSAGE_START, 0) || fail("cannot start %s: %s", name, cause()));
+}
+
+void children_give_way(void) {
+	EACH (child, children)
+		if (child->process.socket >= 0)
+			poll(&(struct pollfd){child->process.socket, POLLIN}, 1, HEAD_START_MS);
 }
 
 void children_await(const char *name, int fd, bool (*hear)(int fd, const void *argument),

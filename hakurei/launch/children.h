@@ -34,6 +34,12 @@ bool children_container(const char *name, const struct container_plan *plan, con
 bool children_expect_container(void);
 
 /*
+ * Waits, briefly, until the helpers' containers are built. Two that are built at once hold each other up on
+ * the kernel's locks for mounts and networks, whereas the next can be built while a helper's program loads.
+ */
+void children_give_way(void);
+
+/*
  * The program starts only once `fd` is readable and `hear`, which must not wait, has returned true. One that
  * returns false has said why. Takes the descriptor.
  */
