@@ -20,6 +20,11 @@ bool signals_take(int fd, struct signalfd_siginfo *signal) {
 	return read(fd, signal, sizeof(*signal)) == sizeof(*signal);
 }
 
+bool signal_is_pending(int number) {
+	sigset_t pending;
+	return sigpending(&pending) == 0 && sigismember(&pending, number);
+}
+
 bool signals_reset(void) {
 	/* The raw call, since the C library refuses the two signals that it keeps for itself. */
 	const uint64_t default_action[4] = {0}, none = 0;

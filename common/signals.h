@@ -12,3 +12,6 @@ bool signals_take(int fd, struct signalfd_siginfo *signal);
 
 /* Default handling and an empty mask, as a program expects to start with. */
 bool signals_reset(void);
+
+/* Whether a blocked signal waits to be taken. */
+bool signal_is_pending(int number);

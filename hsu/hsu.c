@@ -90,7 +90,7 @@ static bool find_userid(FILE *file, uint32_t caller, uint32_t *userid) {
 			found = true;
 		}
 	}
-	if (ferror(file) || !feof(file))
+	if (!feof(file))
 		refuse("cannot read " HSURC ": %s", strerror(errno));
 	free(line);
 	return found;
@@ -139,7 +139,7 @@ int main(int argc, char **argv) {
 	if (!listed)
 		refuse("uid %u is not in the hsurc file", getuid());
 	if (argc <= 1)
-		return printf("%u", userid) < 0 || fflush(stdout) != 0;
+		return dprintf(STDOUT_FILENO, "%u", userid) < 0;
 
 	uint32_t identity;
 	if (!is_number(argv[1], IDENTITY_MAX, &identity))

@@ -130,6 +130,11 @@ static bool start_program(struct supervisor *self) {
 	/* First, or a cancel could be taken for one that came before the program. */
 	if (!message_send_value(init->socket, MESSAGE_STARTED, 0))
 		return errno != EPIPE && fail("cannot reach the shim: %s", cause());
+	/* A Ctrl-C that came before the program, and that the manager may take for the program's. */
+	if (signal_is_pending(SIGINT)) {
+		self->status = STATUS_CANCELLED;
+		return self->done = true;
+	}
 	/* Borrowing init's memory until the exec saves copying it, but init must be awake to judge that exec. */
 	int borrowing = init->plan->deny_commands.count > 0 ? 0 : CLONE_VM | CLONE_VFORK;
 	self->program = clone(become_program, stack + sizeof(stack), borrowing | SIGCHLD, (void *)init);
@@ -176,7 +181,7 @@ static void kill_everything(void) {
 int supervise(const struct init *init) {
 	struct supervisor self = {.init = init, .status = STATUS_KILLED};
 	/* Every other signal is left at its default, which for pid 1 is to be ignored. */
-	int signals = signals_watch((int[]){SIGCHLD, SIGTTOU, 0});
+	int signals = signals_watch((int[]){SIGCHLD, SIGTTOU, SIGINT, 0});
 	if (signals < 0) {
 		log_line("cannot watch signals: %s", cause());
 		return STATUS_FAILED;

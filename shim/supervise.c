@@ -153,6 +153,9 @@ static bool start(struct shim *shim, struct message *message) {
 	/* Only now: with tty, init had to inherit the caller's session, and init's id maps need it dumpable. */
 	if ((getsid(0) != getpid() && setsid() < 0) || prctl(PR_SET_DUMPABLE, 0) != 0)
 		return fail("cannot leave the caller's session: %s", cause());
+	/* A Ctrl-C that came before init, and that the manager may yet take for the program's. */
+	if (signal_is_pending(SIGINT))
+		cancel(shim);
 	return true;
 }
 

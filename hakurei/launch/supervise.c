@@ -80,10 +80,8 @@ static void stop_self(int number) {
 
 /* The caller's shell sees only the manager, so the manager stops as the program did. */
 static void follow_stop(struct supervisor *self, int number) {
-	sigset_t pending;
 	pid_t group = foreground();
-	if (!self->tty || self->cancelled || group <= 0 ||
-	    (sigpending(&pending) == 0 && sigismember(&pending, SIGTERM)))
+	if (!self->tty || self->cancelled || group <= 0 || signal_is_pending(SIGTERM))
 		return;
 	bool in_background = number == SIGTTIN || number == SIGTTOU;
 	bool is_apps = !in_background && kill(-group, 0) != 0 && errno == EPERM;

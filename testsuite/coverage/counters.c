@@ -31,7 +31,7 @@ UNCOUNTED __attribute__((constructor)) static void share_counters(void) {
 	int fd = open(path, O_RDWR | O_CLOEXEC | (dump ? O_CREAT : 0), 0666);
 	if (fd >= 0 && (!dump || ftruncate(fd, (off_t)size) == 0) &&
 	    mmap(counters_start, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fd, 0) == MAP_FAILED)
-		abort();
+		dump = NULL;
 	if (fd >= 0)
 		close(fd);
 	if (dump) {

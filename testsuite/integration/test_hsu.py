@@ -244,3 +244,10 @@ def test_a_missing_hsu_is_named():
 def test_the_shim_does_nothing_without_a_manager():
     result = lab.run(HSU, "1")
     assert result.returncode != 0 and result.stdout == "" and result.stderr.startswith("shim: ")
+
+
+def test_a_line_that_a_read_error_cut_short_is_not_used():
+    failing = ("strace", "-o", "/dev/null", "-P", "/etc/hsurc", "-e", "inject=read:error=EIO:when=2")
+    with hsurc("0 12"):
+        assert lab.output(HSU, user="root") == "12"
+        assert_refused(lab.run(*failing, HSU, user="root"), "cannot read /etc/hsurc")

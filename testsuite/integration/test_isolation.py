@@ -68,7 +68,8 @@ def test_the_program_starts_with_no_privilege(keys):
 @STRICT_AND_LAX
 def test_init_holds_no_capability_and_nothing_that_can_be_borrowed(keys):
     instance = Live(**keys)
-    assert int(status_of(instance.init)["CapPrm"], 16) == 0
+    # With multiarch it keeps CAP_SYS_PTRACE, over its own container, to read socketcall's arguments.
+    assert int(status_of(instance.init)["CapPrm"], 16) & ~(1 << 19 if keys.get("multiarch") else 0) == 0
     assert instance.ask("ls /proc/self/fd/ /proc/self/root/ >/dev/null") == ""
     for path in ("fd/", "root/", "cwd/", "exe", "mem", "environ", "maps", "ns/mnt"):
         assert "Permission denied" in instance.ask(f"cat /proc/1/{path}"), path
