@@ -26,37 +26,11 @@ static bool is_current(const struct pair *folder) {
 	return strcmp(folder->name, CURRENT_FOLDER) == 0;
 }
 
-static void add_real(struct strings *list, const char *path) {
-	const char *real = real_path(path);
-	if (real && !place_holds_home(real))
-		strings_add(list, real);
-}
-
-/* The places where any installed app writes with the caller's rights, and could have left a symlink. */
-static struct distrust distrust_apps(const struct host *host) {
-	struct distrust distrust = host_distrust(host);
-	struct strings names = installed_names();
-	EACH (name, names) {
-		struct app app;
-		if (app_load(&app, *name))
-			continue;
-		EACH (folder, app.profile.folders)
-			if (!is_current(folder) && app_folder(&app, folder).write)
-				add_real(&distrust.directories, place_folder(folder->name));
-		EACH (entry, app.profile.config.container.filesystem)
-			if (entry->type == ENTRY_WORKSPACE && entry->write)
-				add_real(&distrust.directories, entry->src);
-	}
-	return distrust;
-}
-
 /* Whether the way from an absolute `path` to its `real` one is the caller's own doing. */
 static bool is_trusted(const char *path, const char *real, const struct host *host) {
-	static struct distrust distrust;
 	if (strcmp(path_clean(path), real) == 0)
 		return true;
-	if (distrust.last_uid == 0)
-		distrust = distrust_apps(host);
+	struct distrust distrust = host_distrust(host);
 	const char *resolved = path_resolve(path, &distrust, 0);
 	if (resolved && strcmp(resolved, real) == 0)
 		return true;

@@ -80,7 +80,6 @@ def forbid_forks(live):
 
 @pytest.fixture
 def home(private):
-    lab.output("hakurei", "enroll", "alice", user="root")
     yield Home(private)
     # Those that a menu started are nobody's children.
     for instance in lab.instances() if lab.product_processes() else ():

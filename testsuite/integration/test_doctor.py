@@ -11,11 +11,8 @@ import pytest
 from apps import HOMES
 from containers import hsurc, make_file, mode_of, mounted, set_aside
 
-pytest_plugins = ["apps"]
-
 HSU = Path("/usr/local/bin/hsu")
 SERVERS = ("Wayland", "X11", "PipeWire", "D-Bus")
-pytestmark = pytest.mark.usefixtures("home")
 
 
 def doctor(*wrapper, **options):
