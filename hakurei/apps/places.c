@@ -66,11 +66,11 @@ static const char *folder_value(const char *text) {
 }
 
 const char *place_folder(const char *name) {
-	const char *path = path_join(place_home(), name), *start = NULL;
+	const char *path = path_join(place_home(), name), *start = "";
 	for (size_t i = 0; i < LENGTH(folder_keys); i++)
 		if (strcmp(folder_names[i], name) == 0)
 			start = arena_printf("XDG_%s_DIR=\"", folder_keys[i]);
-	char *rest = start ? file_read(place_config("user-dirs.dirs"), NULL) : NULL;
+	char *rest = *start ? file_read(place_config("user-dirs.dirs"), NULL) : NULL;
 	for (const char *line; (line = strsep(&rest, "\n"));) {
 		line += strspn(line, " \t");
 		if (starts_with(line, start))

@@ -42,8 +42,10 @@ void print_json(json_t *json) {
 		die("out of memory");
 	/* JSON leaves DEL and the C1 controls as they are, and terminals act on the latter. */
 	for (const unsigned char *c = (const unsigned char *)text; *c; c++)
-		if (*c == 0x7f || (*c == 0xc2 && c[1] < 0xa0 && c++))
-			printf("\\u%04x", *c);
+		if (*c == 0x7f)
+			fputs("\\u007f", stdout);
+		else if (*c == 0xc2 && c[1] < 0xa0)
+			printf("\\u%04x", *++c);
 		else
 			putchar_unlocked(*c);
 	putchar('\n');

@@ -43,17 +43,27 @@ static const char *first_line(int file) {
 	return starts_with(text, "hakurei: ") ? text + strlen("hakurei: ") : text;
 }
 
+/* GCC's analyzer takes the standard streams that dup2 makes for leaks. */
+#pragma GCC diagnostic push
+#if __GNUC__ >= 13
+#pragma GCC diagnostic ignored "-Wanalyzer-fd-leak"
+#endif
+static bool redirect(int output) {
+	AUTO_CLOSE int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
+	return nothing >= 0 && dup2(nothing, STDIN_FILENO) >= 0 && dup2(output, STDOUT_FILENO) >= 0 &&
+	       dup2(output, STDERR_FILENO) >= 0;
+}
+#pragma GCC diagnostic pop
+
 bool attempt(bool (*work)(const void *argument), const void *argument, const char **said) {
-	AUTO_CLOSE int output = memfd_create("said", MFD_CLOEXEC),
-	               nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
+	AUTO_CLOSE int output = memfd_create("said", MFD_CLOEXEC);
 	/* A status is lost if the caller left this ignored. */
 	signal(SIGCHLD, SIG_DFL);
-	pid_t pid = output < 0 || nothing < 0 ? -1 : fork();
+	pid_t pid = output < 0 ? -1 : fork();
 	if (pid == 0) {
 		log_verbose = false;
 		alarm(ATTEMPT_SECONDS);
-		_exit(dup2(nothing, STDIN_FILENO) < 0 || dup2(output, STDOUT_FILENO) < 0 ||
-		      dup2(output, STDERR_FILENO) < 0 || !work(argument) || fflush(stdout) != 0);
+		_exit(!redirect(output) || !work(argument) || fflush(stdout) != 0);
 	}
 	int status;
 	if (pid < 0 || TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) < 0)

@@ -68,9 +68,9 @@ static void check_documents(struct findings *findings) {
 	    status.stx_attributes & STATX_ATTR_MOUNT_ROOT)
 		found_ok(findings, check, "it is mounted");
 	else
-		found_warning(
-		    findings, check, "it is not running, so apps cannot read files picked in the file chooser",
-		    "Install xdg-desktop-portal and a backend, then: systemctl --user start xdg-document-portal");
+		found_warning(findings, check,
+		              "it does not start, so apps cannot read files picked in the file chooser",
+		              "Install xdg-desktop-portal, a backend for your desktop, and fuse3.");
 }
 
 void try_desktop(struct findings *findings) {
