@@ -48,6 +48,7 @@ def example(name):
     )
 
 
+@pytest.mark.sanitize
 def test_the_example_config_runs():
     config = json.loads(example("hakurei-config.5"))
     result = lab.launch(config, input="echo made >file && cat file && ! touch /usr/file")

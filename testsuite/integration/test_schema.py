@@ -82,6 +82,7 @@ def validator():
     return jsonschema.Draft202012Validator(interface.schema())
 
 
+@pytest.mark.sanitize
 def test_real_configs_are_valid(validator):
     cases = [json.loads(path.read_text()) for path in lab.CASES.glob("*.json")]
     printed = [
