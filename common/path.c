@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/openat2.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -54,6 +55,21 @@ const char *path_below(const char *directory, const char *path) {
 	if (strncmp(directory, path, length) != 0)
 		return NULL;
 	return path[length] == '/' ? path + length + 1 : path[length] == '\0' ? path + length : NULL;
+}
+
+const char *path_current(void) {
+	char path[PATH_MAX];
+	return getcwd(path, sizeof(path)) ? arena_strndup(path, sizeof(path)) : NULL;
+}
+
+const char *path_real(const char *path) {
+	char real[PATH_MAX];
+	return realpath(path, real) ? arena_strndup(real, sizeof(real)) : NULL;
+}
+
+bool path_is_directory(const char *path) {
+	struct stat status;
+	return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
 const char *path_search(const char *name, const char *directories) {

@@ -16,6 +16,12 @@ const char *path_name(const char *path);
 /* For clean paths: the rest of `path` below `directory`, "" if they are the same, else NULL. */
 const char *path_below(const char *directory, const char *path);
 
+/* These are NULL with errno on failure. path_real follows every symlink: see path_resolve. */
+const char *path_current(void);
+const char *path_real(const char *path);
+
+bool path_is_directory(const char *path);
+
 /* The executable file `name` in the colon-separated `directories`, or NULL. A name with a slash is itself. */
 const char *path_search(const char *name, const char *directories);
 

@@ -62,8 +62,8 @@ unmounted.
 	handed it. Names are not cached with this option, so deep paths are slower.
 
 	Prefer *allow_group*. *mount*(8) has a *group* option of its own and does
-	not pass this one on. *sharefs* finds it in _/etc/fstab_ and on mount's
-	command line, but in no other table.
+	not pass this one on. *sharefs* looks for it on mount's command line, in a
+	table that *--fstab* names there, and in _/etc/fstab_.
 
 *passthrough*
 	Let the kernel read and write the backing files itself. That is faster for

@@ -12,6 +12,7 @@
 #include "build_config.h"
 #include "common/fd.h"
 #include "common/log.h"
+#include "common/text.h"
 #include "hakurei/config/config.h"
 #include "hakurei/grants/lent.h"
 #include "hakurei/launch/hsu.h"
@@ -20,9 +21,24 @@ uid_t app_uid(unsigned userid, int64_t identity) {
 	return userid * UIDS_PER_USER + FIRST_APP_UID + (uid_t)identity;
 }
 
+const char *homes_path(unsigned userid) {
+	return arena_printf(HOMES_DIR "/u%u", userid);
+}
+
+const char *absolute_path(const char *path) {
+	const char *base = *path == '/' ? "/" : path_current();
+	if (!base)
+		die("cannot find %s: the working directory: %s", path, cause());
+	/* The working directory has no symlink in it, so a leading ".." is its parent. */
+	for (path = path_clean(path); strcmp(path, "..") == 0 || starts_with(path, "../");
+	     path += path[2] ? 3 : 2)
+		base = path_parent(base);
+	return path_clean(path_join(base, path));
+}
+
 /* Whatever TMPDIR is, and across a reboot, since ACL entries outlive one. */
 static const char *ledger_path(unsigned userid) {
-	const char *homes = arena_printf(HOMES_DIR "/u%u", userid), *path = path_join(homes, ".grants");
+	const char *homes = homes_path(userid), *path = path_join(homes, ".grants");
 	if (access(path, F_OK) == 0 || access(homes, W_OK) == 0)
 		return path;
 	/* For a user who was put in hsurc by hand. Here anyone could take the name first. */

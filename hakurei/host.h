@@ -27,6 +27,12 @@ struct host {
 
 uid_t app_uid(unsigned userid, int64_t identity);
 
+/* The directory that `enroll` makes for a user, and that holds the homes of installed apps. */
+const char *homes_path(unsigned userid);
+
+/* A host path from the command line, made absolute. Exits if that takes a working directory that is gone. */
+const char *absolute_path(const char *path);
+
 /* Logs a failure. */
 bool host_describe(struct host *host, unsigned userid);
 

@@ -4,7 +4,8 @@ acl = dependency('libacl')
 # Each subfolder with a meson.build adds to these.
 manager_sources = files(
   'commands/about.c', 'commands/command.c', 'commands/describe.c', 'commands/doctor.c', 'commands/enroll.c',
-  'commands/enter.c', 'commands/exec.c', 'commands/exec_filesystem.c', 'commands/flags.c', 'commands/help.c',
+  'commands/enter.c', 'commands/exec.c', 'commands/exec_filesystem.c', 'commands/exec_system.c',
+  'commands/exec_workspaces.c', 'commands/flags.c', 'commands/help.c',
   'commands/install.c', 'commands/kill.c', 'commands/list.c', 'commands/ps.c', 'commands/remove.c',
   'commands/run.c', 'commands/show.c',
   'config/check.c', 'config/load.c', 'config/read.c', 'config/rules.c', 'config/schema.c', 'config/syntax.c',

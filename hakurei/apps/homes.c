@@ -27,12 +27,8 @@
 
 static const char *const shared_kinds[] = {"runtime", "tmpdir"};
 
-const char *homes_path(const struct host *host) {
-	return arena_printf(HOMES_DIR "/u%u", host->userid);
-}
-
 static const char *slot_path(const struct host *host, const struct slot *slot) {
-	return arena_printf("%s/%" PRId64 "-%s", homes_path(host), slot->identity, slot->name);
+	return arena_printf("%s/%" PRId64 "-%s", homes_path(host->userid), slot->identity, slot->name);
 }
 
 const char *slot_home(const struct host *host, const struct slot *slot) {
@@ -45,14 +41,14 @@ static const char *shared_path(const struct host *host, const char *kind, int64_
 
 bool homes_are_declared(const struct host *host) {
 	struct stat status;
-	return getuid() != 0 && stat(homes_path(host), &status) == 0 && status.st_uid == 0;
+	return getuid() != 0 && stat(homes_path(host->userid), &status) == 0 && status.st_uid == 0;
 }
 
 bool homes_open(struct homes *homes, const struct host *host, enum homes_use use) {
 	*homes = (struct homes){host};
 	struct listing listing;
 	struct stat status;
-	const char *path = homes_path(host);
+	const char *path = homes_path(host->userid);
 	if (stat(path, &status) != 0 && errno == ENOENT)
 		return use != HOMES_ADD ||
 		       fail("there is no %s for your apps' homes; `sudo hakurei enroll %u` makes it", path,
@@ -97,7 +93,7 @@ static bool is_taken(const struct homes *homes, const struct records *records, i
 		if (file_exists(shared_path(host, shared_kinds[i], identity)))
 			return true;
 	return is_running(records, identity) || getpwuid(app_uid(host->userid, identity)) ||
-	       file_exists(arena_printf("%s/a%" PRId64, homes_path(host), identity));
+	       file_exists(arena_printf("%s/a%" PRId64, homes_path(host->userid), identity));
 }
 
 static bool pick_identity(const struct homes *homes, int64_t *identity) {

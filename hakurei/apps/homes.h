@@ -42,5 +42,4 @@ bool homes_purge(const struct homes *homes, const struct slot *slot);
 /* Keeps a slot from being purged until this process ends. */
 bool slot_hold(const struct host *host, const struct slot *slot);
 
-const char *homes_path(const struct host *host);
 const char *slot_home(const struct host *host, const struct slot *slot);

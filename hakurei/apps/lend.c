@@ -1,7 +1,6 @@
 #include "hakurei/apps/lend.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -16,11 +15,6 @@
  * instances. The path follows, so that a program finds its bookmarks for the file again.
  */
 #define LENT "/run/lent"
-
-static const char *real_path(const char *path) {
-	char real[PATH_MAX];
-	return realpath(path, real) ? path_clean(real) : NULL;
-}
 
 static bool is_current(const struct pair *folder) {
 	return strcmp(folder->name, CURRENT_FOLDER) == 0;
@@ -42,7 +36,7 @@ bool lend_folders(struct config *config, const struct app *app, const struct hos
 		struct entry entry = {ENTRY_WORKSPACE, CURRENT_FOLDER, .write = strcmp(folder->value, "write") == 0};
 		if (!is_current(folder))
 			entry = app_folder(app, folder);
-		const char *real = real_path(entry.src);
+		const char *real = path_real(entry.src);
 		/* xdg-user-dirs turns a folder off by pointing it at the home, and a menu starts programs there. */
 		if (!real || place_holds_home(real)) {
 			if (entry.write || log_verbose)
@@ -77,10 +71,10 @@ static const char *place_inside(const struct config *config, const char *real, b
 static bool lend_path(struct config *config, const struct app *app, const struct host *host, const char *path,
                       const char **inside) {
 	struct stat status;
-	const char *real = real_path(path);
+	const char *real = path_real(path);
 	if (!real || stat(real, &status) != 0 || (!S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode)))
 		return true;
-	if (!is_trusted(*path == '/' ? path : path_join(real_path(".") ?: "/", path), real, host))
+	if (!is_trusted(*path == '/' ? path : path_join(path_real(".") ?: "/", path), real, host))
 		return false;
 	if (place_holds_home(real))
 		return fail("cannot lend %s: that would lend your whole home", path);

@@ -1,6 +1,5 @@
 #include "hakurei/apps/places.h"
 
-#include <limits.h>
 #include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
@@ -80,8 +79,7 @@ const char *place_folder(const char *name) {
 }
 
 bool place_holds_home(const char *path) {
-	char real[PATH_MAX];
-	return path_below(path, realpath(place_home(), real) ?: place_home());
+	return path_below(path, path_real(place_home()) ?: place_home());
 }
 
 const char *place_abbreviated(const char *path) {

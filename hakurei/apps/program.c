@@ -1,6 +1,5 @@
 #include "hakurei/apps/program.h"
 
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -8,7 +7,7 @@
 
 #include "common/log.h"
 #include "hakurei/apps/app.h"
-#include "hakurei/commands/exec.h"
+#include "hakurei/host.h"
 
 /* Not the caller's PATH, which holds the launchers, and places that no container has. */
 #define SYSTEM_PATH "/usr/local/bin:/usr/bin:/bin:/usr/local/games:/usr/games"
@@ -27,8 +26,7 @@ bool program_is_same(const char *one, const char *other) {
 }
 
 static const char *if_shown(const struct profile *profile, const char *path) {
-	char buffer[PATH_MAX];
-	const char *real = realpath(path, buffer) ?: path;
+	const char *real = path_real(path) ?: path;
 	const char *hidden = !entry_covering(&profile->config, real) ? real : path;
 	if (entry_covering(&profile->config, hidden))
 		return path;

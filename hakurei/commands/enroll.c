@@ -50,10 +50,6 @@ static void write_hsurc(int etc, const char *text, size_t size, const char *line
 	die("cannot write " HSURC_PATH ": %s", why);
 }
 
-static const char *homes_of(unsigned userid) {
-	return arena_printf(HOMES_DIR "/u%u", userid);
-}
-
 /* Homes that a former user left behind keep their userid taken. */
 static unsigned free_userid(const struct hsurc *hsurc, uid_t uid) {
 	struct id_claims claims;
@@ -61,8 +57,8 @@ static unsigned free_userid(const struct hsurc *hsurc, uid_t uid) {
 		exit(1);
 	for (unsigned userid = 0; userid <= USERID_MAX; userid++) {
 		struct stat homes;
-		bool taken =
-		    id_claims_clash(&claims, userid) || (lstat(homes_of(userid), &homes) == 0 && homes.st_uid != uid);
+		bool taken = id_claims_clash(&claims, userid) ||
+		             (lstat(homes_path(userid), &homes) == 0 && homes.st_uid != uid);
 		EACH (line, hsurc->lines)
 			taken = taken || line->userid == userid;
 		if (!taken)
@@ -72,7 +68,7 @@ static unsigned free_userid(const struct hsurc *hsurc, uid_t uid) {
 }
 
 static void make_homes(unsigned userid, uid_t uid, gid_t gid) {
-	const char *path = homes_of(userid);
+	const char *path = homes_path(userid);
 	umask(0);
 	if (!path_resolve(HOMES_DIR, &(struct distrust){0}, 0755) ||
 	    (mkdir(path, 0711) == 0 ? lchown(path, uid, gid) != 0 : errno != EEXIST))

@@ -25,5 +25,10 @@ void exec_filesystem(struct config *config, const struct exec_flags *flags);
 /* The home, which by default depends on the app's uid. */
 void exec_home(struct config *config, const struct exec_flags *flags, const struct host *host);
 
-/* A host path from the command line, made absolute. */
-const char *absolute_path(const char *path);
+/* The parts of exec_filesystem. `home` is the one that -d names, or NULL. */
+void exec_add(struct config *config, struct entry entry);
+void exec_add_home(struct config *config, const char *home, bool strict);
+void exec_add_system(struct config *config);
+void exec_add_links_to(struct config *config, const char *path);
+void exec_add_workspaces(struct config *config, const struct exec_flags *flags, const char *home);
+void exec_check_program(struct config *config);

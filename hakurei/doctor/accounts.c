@@ -85,7 +85,7 @@ static bool check_all_lines(struct findings *findings, const struct id_claims *c
 
 static void check_homes(struct findings *findings, unsigned userid) {
 	struct host host = {.userid = userid};
-	const char *check = "homes", *path = homes_path(&host);
+	const char *check = "homes", *path = homes_path(host.userid);
 	struct stat status;
 	if (stat(path, &status) != 0)
 		found_warning(findings, check, arena_printf("%s, which `install` needs: %s", path, cause()),

@@ -1,6 +1,5 @@
 /* The installed programs: hsu, hakurei's own helpers, and those of other packages. */
 #include <errno.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -37,10 +36,9 @@ static bool check_setuid(struct findings *findings) {
 /* Apps' uids own nothing and are in no group, so they have the rights of "others" alone. */
 static bool check_shim(struct findings *findings) {
 	const char *check = "shim";
-	char real[PATH_MAX];
-	if (!realpath(SHIM_PATH, real) && errno != EACCES)
+	if (!path_real(SHIM_PATH) && errno != EACCES)
 		return found_failure(findings, check, arena_printf(SHIM_PATH ": %s", cause()), REINSTALL);
-	for (const char *path = realpath(SHIM_PATH, real) ?: SHIM_PATH; strcmp(path, "/") != 0;
+	for (const char *path = path_real(SHIM_PATH) ?: SHIM_PATH; strcmp(path, "/") != 0;
 	     path = path_parent(path)) {
 		struct stat status;
 		if (stat(path, &status) == 0 && !(status.st_mode & S_IXOTH))

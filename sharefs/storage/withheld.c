@@ -3,14 +3,15 @@
  * it would admit everyone, so it is looked for where mount(8) got it.
  */
 #include <fcntl.h>
-#include <limits.h>
+#include <glob.h>
 #include <mntent.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "common/arena.h"
 #include "common/fd.h"
+#include "common/path.h"
+#include "common/text.h"
 #include "sharefs/storage/storage.h"
 
 #define COMMAND_LINE_MAX (1U << 20)
@@ -20,36 +21,60 @@ static const char *group_in(const char *list) {
 	return found ? arena_strndup(found + strlen(",group="), strcspn(found + strlen(",group="), ",")) : NULL;
 }
 
-static const char *from_command_line(void) {
+static struct strings parent_arguments(void) {
 	AUTO_CLOSE int fd = open(arena_printf("/proc/%d/cmdline", (int)getppid()), O_RDONLY | O_CLOEXEC);
 	size_t size = 0;
-	const char *words = fd < 0 ? NULL : read_all(fd, COMMAND_LINE_MAX, &size), *group = NULL;
-	for (const char *word = words; words && word < words + size && !group; word += strlen(word) + 1) {
-		/* The list may be joined to its flag, as in -ogroup=1 or --options=group=1. */
-		const char *flag_end = *word != '-' ? NULL : strchr(word, word[1] == '-' ? '=' : 'o');
-		group = group_in(flag_end ? flag_end + 1 : word);
-	}
-	return group;
+	const char *words = fd < 0 ? NULL : read_all(fd, COMMAND_LINE_MAX, &size);
+	struct strings arguments = {0};
+	for (const char *word = words; words && word < words + size; word += strlen(word) + 1)
+		strings_add(&arguments, word);
+	return arguments;
 }
 
-static bool is_same_place(const char *a, const char *b) {
-	char real_a[PATH_MAX], real_b[PATH_MAX];
-	return realpath(a, real_a) && realpath(b, real_b) && strcmp(real_a, real_b) == 0;
+/* What may be joined to a flag, as in -ogroup=1 or --options=group=1, or else the word itself. */
+static const char *value_in(const char *word, char letter) {
+	const char *flag_end = *word != '-' ? NULL : strchr(word, word[1] == '-' ? '=' : letter);
+	return flag_end ? flag_end + 1 : word;
 }
 
-static const char *from_fstab(const char *mountpoint) {
-	FILE *table = setmntent("/etc/fstab", "re");
+static const char *from_table(const char *path, const char *mountpoint) {
+	FILE *table = setmntent(path, "re");
 	if (!table)
 		return NULL;
-	const char *group = NULL;
-	for (const struct mntent *line; !group && (line = getmntent(table));)
-		if (strcmp(line->mnt_type, "fuse.sharefs") == 0 && is_same_place(line->mnt_dir, mountpoint))
+	const char *group = NULL, *wanted = path_real(mountpoint), *found;
+	for (const struct mntent *line; wanted && !group && (line = getmntent(table));)
+		if (strcmp(line->mnt_type, "fuse.sharefs") == 0 && (found = path_real(line->mnt_dir)) &&
+		    strcmp(found, wanted) == 0)
 			group = group_in(line->mnt_opts);
 	endmntent(table);
 	return group;
 }
 
+/* --fstab names a table, or a directory of them. */
+static const char *from_tables(const char *path, const char *mountpoint) {
+	glob_t tables;
+	if (!path_is_directory(path))
+		return from_table(path, mountpoint);
+	if (glob(path_join(path, "*.fstab"), 0, NULL, &tables) != 0)
+		return NULL;
+	const char *group = NULL;
+	for (size_t i = 0; i < tables.gl_pathc && !group; i++)
+		group = from_table(tables.gl_pathv[i], mountpoint);
+	globfree(&tables);
+	return group;
+}
+
 const char *withheld_group(const char *mountpoint) {
-	const char *group = from_command_line();
-	return group ? group : from_fstab(mountpoint);
+	struct strings arguments = parent_arguments();
+	const char *group = NULL;
+	EACH (word, arguments)
+		group = group ? group : group_in(value_in(*word, 'o'));
+	EACH (word, arguments) {
+		if (group ||
+		    !(starts_with(*word, "--fs") || (**word == '-' && (*word)[1] != '-' && strchr(*word, 'T'))))
+			continue;
+		const char *joined = value_in(*word, 'T'), *path = joined != *word && *joined ? joined : word[1];
+		group = path ? from_tables(path, mountpoint) : NULL;
+	}
+	return group ? group : from_table("/etc/fstab", mountpoint);
 }

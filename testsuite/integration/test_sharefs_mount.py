@@ -200,7 +200,7 @@ def test_group_admits_only_its_members(public):
 
 
 @pytest.mark.parametrize("option", ["allow_group=2000", "group=2000"])
-@pytest.mark.parametrize("given", ["fstab", "-o {}", "-no{}", "--options={}"])
+@pytest.mark.parametrize("given", ["fstab", "-T {table}", "-nT{table}", "--fstab={table.parent}", "-o {}", "-no{}", "--options={}"])
 def test_the_group_holds_through_mount(public, option, given):
     mountpoint, fstab = public / "mount", Path("/etc/fstab")
     mountpoint.mkdir()
@@ -210,6 +210,10 @@ def test_the_group_holds_through_mount(public, option, given):
             fstab.write_text(f"sharefs {mountpoint}/ fuse.sharefs {options} 0 0\n")
             result = lab.run("mount", "-a", user="root")
             fstab.write_text(saved)
+        elif "table" in given:
+            table = public / "other.fstab"
+            table.write_text(f"sharefs {mountpoint} fuse.sharefs {options} 0 0\n")
+            result = lab.run("mount", *given.format(table=table).split(), mountpoint, user="root")
         else:
             flags = given.format(options).split()
             result = lab.run("mount", "-t", "fuse.sharefs", *flags, "sharefs", mountpoint, user="root")
