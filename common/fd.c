@@ -79,15 +79,27 @@ struct fd_path fd_path(int fd) {
 	return path;
 }
 
+/* GCC's analyzer takes the descriptor that dup2 sets for a leak. */
+#pragma GCC diagnostic push
+#if __GNUC__ >= 13
+#pragma GCC diagnostic ignored "-Wanalyzer-fd-leak"
+#endif
+bool copy_fd(int fd, int number) {
+	return dup2(fd, number) >= 0;
+}
+#pragma GCC diagnostic pop
+
 bool arrange_fds(int *fds, size_t count) {
 	int end = 3 + (int)count;
 	/* First out of the way, or placing one could overwrite another. */
 	for (size_t i = 0; i < count; i++)
 		if (fds[i] < end && (fds[i] = fcntl(fds[i], F_DUPFD_CLOEXEC, end)) < 0)
 			return false;
-	for (size_t i = 0; i < count; i++)
-		if ((fds[i] = dup2(fds[i], 3 + (int)i)) < 0)
+	for (size_t i = 0; i < count; i++) {
+		if (!copy_fd(fds[i], 3 + (int)i))
 			return false;
+		fds[i] = 3 + (int)i;
+	}
 	return close_range((unsigned)end, ~0U, 0) == 0;
 }
 

@@ -30,6 +30,9 @@ struct fd_path {
 };
 struct fd_path fd_path(int fd);
 
+/* dup2. */
+bool copy_fd(int fd, int number);
+
 /* Makes `fds` descriptors 3, 4, … without O_CLOEXEC, and closes every other above 2. Overwrites `fds`. */
 bool arrange_fds(int *fds, size_t count);
 

@@ -61,9 +61,10 @@ static bool at_line_end(const char **text, const char *end) {
 }
 
 static FILE *open_hsurc(void) {
+	static FILE *file; /* a refusal leaves it open, which an analyzer would otherwise call a leak */
 	struct stat status;
 	int fd = open(HSURC, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-	FILE *file = fd < 0 ? NULL : fdopen(fd, "r");
+	file = fd < 0 ? NULL : fdopen(fd, "r");
 	if (!file || fstat(fd, &status) != 0)
 		refuse("cannot open " HSURC ": %s", errno == ELOOP ? "it is a symlink" : strerror(errno));
 	if (status.st_mode != (S_IFREG | 0400) || status.st_uid != 0 || status.st_gid != 0)

@@ -44,11 +44,6 @@ static _Noreturn void run_command(const struct init *init, struct enter_request 
 	program_exec(init, path, &request->args, &env);
 }
 
-/* GCC's analyzer takes the standard streams that dup2 makes for leaks. */
-#pragma GCC diagnostic push
-#if __GNUC__ >= 13
-#pragma GCC diagnostic ignored "-Wanalyzer-fd-leak"
-#endif
 /* Replaces the standard streams, and tells the caller that the command is about to start. */
 static bool take_streams(int connection, const struct enter_request *request, const struct message *message) {
 	AUTO_CLOSE int master = -1, terminal = -1;
@@ -61,13 +56,12 @@ static bool take_streams(int connection, const struct enter_request *request, co
 		int fd = request->terminals >> stream & 1 ? terminal
 		         : passed < message->fd_count     ? message->fds[passed++]
 		                                          : -1;
-		if (fd < 0 || dup2(fd, stream) < 0)
+		if (fd < 0 || !copy_fd(fd, stream))
 			return false;
 	}
 	return master < 0 ? message_send_value(connection, MESSAGE_STARTED, 0)
 	                  : message_send_fd(connection, MESSAGE_STARTED, 0, master);
 }
-#pragma GCC diagnostic pop
 
 static void await_command(int connection, int signals, pid_t command) {
 	struct pollfd fds[] = {{signals, POLLIN}, {connection, POLLIN}};

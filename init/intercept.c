@@ -12,8 +12,7 @@
 static int proc = -1;
 
 bool intercept_needed(const struct container_plan *plan) {
-	return plan->deny_commands.count > 0 ||
-	       (plan->flags & CONTAINER_MULTIARCH && NATIVE_ARCH == AUDIT_ARCH_X86_64);
+	return plan->deny_commands.count > 0 || (plan->flags & CONTAINER_MULTIARCH && COMPANION_HAS_SOCKETCALL);
 }
 
 int intercept_begin(const struct container_plan *plan) {

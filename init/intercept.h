@@ -12,9 +12,11 @@
 #if defined(__x86_64__)
 #define NATIVE_ARCH AUDIT_ARCH_X86_64
 #define COMPANION_EXECVEAT 358
+#define COMPANION_HAS_SOCKETCALL true
 #elif defined(__aarch64__)
 #define NATIVE_ARCH AUDIT_ARCH_AARCH64
 #define COMPANION_EXECVEAT 387
+#define COMPANION_HAS_SOCKETCALL false
 #else
 #error "the exec calls of this architecture are not known"
 #endif

@@ -73,24 +73,18 @@ static bool die_with_shim(void) {
 	       fcntl(STDIN_FILENO, F_SETSIG, SIGKILL) == 0 && fcntl(STDIN_FILENO, F_SETFL, O_ASYNC) == 0;
 }
 
-/* The analyzer takes a standard stream that dup2 has set for a leak. */
-#pragma GCC diagnostic push
-#if __GNUC__ >= 13
-#pragma GCC diagnostic ignored "-Wanalyzer-fd-leak"
-#endif
 static _Noreturn void become_pasta(const struct strings *args, int lifeline, int ready, int errors) {
 	/* Nobody reads its messages later. Debian 12's pasta refuses to start if SIGPIPE is ignored already. */
 	sigset_t blocked;
 	sigemptyset(&blocked);
 	sigaddset(&blocked, SIGPIPE);
-	if (dup2(errors, STDERR_FILENO) >= 0 && dup2(ready, STDOUT_FILENO) >= 0 &&
-	    dup2(lifeline, STDIN_FILENO) >= 0 && die_with_shim() && arrange_fds(NULL, 0) && setsid() >= 0 &&
-	    signal(SIGPIPE, SIG_DFL) != SIG_ERR && sigprocmask(SIG_SETMASK, &blocked, NULL) == 0)
+	if (copy_fd(errors, STDERR_FILENO) && copy_fd(ready, STDOUT_FILENO) && copy_fd(lifeline, STDIN_FILENO) &&
+	    die_with_shim() && arrange_fds(NULL, 0) && setsid() >= 0 && signal(SIGPIPE, SIG_DFL) != SIG_ERR &&
+	    sigprocmask(SIG_SETMASK, &blocked, NULL) == 0)
 		execve(PASTA_PATH, (char *const *)args->items, (char *[]){NULL});
 	write_all(STDERR_FILENO, cause(), strlen(cause()));
 	_exit(1);
 }
-#pragma GCC diagnostic pop
 
 /* The last thing that pasta said, other than that it found no syslog. */
 static const char *last_words(int errors) {

@@ -43,22 +43,14 @@ static const char *first_line(int file) {
 	return starts_with(text, "hakurei: ") ? text + strlen("hakurei: ") : text;
 }
 
-/* GCC's analyzer takes the standard streams that dup2 makes for leaks. */
-#pragma GCC diagnostic push
-#if __GNUC__ >= 13
-#pragma GCC diagnostic ignored "-Wanalyzer-fd-leak"
-#endif
 static bool redirect(int output) {
 	AUTO_CLOSE int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
-	return nothing >= 0 && dup2(nothing, STDIN_FILENO) >= 0 && dup2(output, STDOUT_FILENO) >= 0 &&
-	       dup2(output, STDERR_FILENO) >= 0;
+	return nothing >= 0 && copy_fd(nothing, STDIN_FILENO) && copy_fd(output, STDOUT_FILENO) &&
+	       copy_fd(output, STDERR_FILENO);
 }
-#pragma GCC diagnostic pop
 
 bool attempt(bool (*work)(const void *argument), const void *argument, const char **said) {
 	AUTO_CLOSE int output = memfd_create("said", MFD_CLOEXEC);
-	/* A status is lost if the caller left this ignored. */
-	signal(SIGCHLD, SIG_DFL);
 	pid_t pid = output < 0 ? -1 : fork();
 	if (pid == 0) {
 		log_verbose = false;

@@ -42,11 +42,6 @@ void children_distrust(const struct distrust *distrust) {
 	helpers_distrust = *distrust;
 }
 
-/* The analyzer takes a standard stream that dup2 has set for a leak. */
-#pragma GCC diagnostic push
-#if __GNUC__ >= 13
-#pragma GCC diagnostic ignored "-Wanalyzer-fd-leak"
-#endif
 static bool detach(pid_t manager, const int *fds, size_t fd_count) {
 	int *moved = arena_alloc(fd_count * sizeof(int));
 	for (size_t i = 0; i < fd_count; i++)
@@ -58,10 +53,9 @@ static bool detach(pid_t manager, const int *fds, size_t fd_count) {
 		if (signal(*number, SIG_IGN) == SIG_ERR)
 			return false;
 	int null = open("/dev/null", O_RDONLY | O_CLOEXEC);
-	return null >= 0 && dup2(null, STDIN_FILENO) >= 0 && dup2(STDERR_FILENO, STDOUT_FILENO) >= 0 &&
+	return null >= 0 && copy_fd(null, STDIN_FILENO) && copy_fd(STDERR_FILENO, STDOUT_FILENO) &&
 	       arrange_fds(moved, fd_count) && signals_reset();
 }
-#pragma GCC diagnostic pop
 
 static pid_t fork_child(const char *name, bool is_setup, const int *fds, size_t fd_count) {
 	pid_t manager = getpid(), pid = fork();

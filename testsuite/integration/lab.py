@@ -128,7 +128,7 @@ def eventually(condition, what="the condition", timeout=15):
 
 
 def leftovers():
-    """What no ended instance of alice's may leave: records, directories, and ACL entries in the share path."""
+    """What no ended instance of alice's may leave: records, directories, and the share path's ACLs."""
     found = [*SHARE.glob("state/*"), *SHARE.glob("[0-9a-f]" * 32)]
     found += [*LEDGER.glob("[!.]*"), *FALLBACK_LEDGER.glob("[!.]*")]
     found += Path("/tmp").glob(".hakurei-shim-*")

@@ -1,7 +1,7 @@
 """What callers really pass on to hakurei, and what the host does to it meanwhile."""
 
-import json
 import ctypes
+import json
 import os
 import resource
 import shutil

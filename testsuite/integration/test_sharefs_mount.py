@@ -200,7 +200,9 @@ def test_group_admits_only_its_members(public):
 
 
 @pytest.mark.parametrize("option", ["allow_group=2000", "group=2000"])
-@pytest.mark.parametrize("given", ["fstab", "-T {table}", "-nT{table}", "--fstab={table.parent}", "-o {}", "-no{}", "--options={}"])
+@pytest.mark.parametrize(
+    "given", ["fstab", "-T {table}", "-nT{table}", "--fstab={table.parent}", "-o {}", "-no{}", "--options={}"]
+)
 def test_the_group_holds_through_mount(public, option, given):
     mountpoint, fstab = public / "mount", Path("/etc/fstab")
     mountpoint.mkdir()
