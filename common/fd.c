@@ -87,7 +87,6 @@ struct fd_path fd_path(int fd) {
 bool copy_fd(int fd, int number) {
 	return dup2(fd, number) >= 0;
 }
-#pragma GCC diagnostic pop
 
 bool arrange_fds(int *fds, size_t count) {
 	int end = 3 + (int)count;
@@ -102,6 +101,7 @@ bool arrange_fds(int *fds, size_t count) {
 	}
 	return close_range((unsigned)end, ~0U, 0) == 0;
 }
+#pragma GCC diagnostic pop
 
 bool fill_standard_streams(void) {
 	for (int fd = 0; fd <= 2; fd++)

@@ -64,17 +64,21 @@ static const char *from_tables(const char *path, const char *mountpoint) {
 	return group;
 }
 
+static bool is_fstab_flag(const char *word) {
+	return starts_with(word, "--fs") || (word[0] == '-' && word[1] != '-' && strchr(word, 'T'));
+}
+
 const char *withheld_group(const char *mountpoint) {
 	struct strings arguments = parent_arguments();
 	const char *group = NULL;
 	EACH (word, arguments)
 		group = group ? group : group_in(value_in(*word, 'o'));
-	EACH (word, arguments) {
-		if (group ||
-		    !(starts_with(*word, "--fs") || (**word == '-' && (*word)[1] != '-' && strchr(*word, 'T'))))
-			continue;
-		const char *joined = value_in(*word, 'T'), *path = joined != *word && *joined ? joined : word[1];
-		group = path ? from_tables(path, mountpoint) : NULL;
+	for (size_t i = 0; i < arguments.count && !group; i++) {
+		const char *word = arguments.items[i], *joined = value_in(word, 'T');
+		if (is_fstab_flag(word) && joined != word && *joined)
+			group = from_tables(joined, mountpoint);
+		else if (is_fstab_flag(word) && i + 1 < arguments.count)
+			group = from_tables(arguments.items[i + 1], mountpoint);
 	}
 	return group ? group : from_table("/etc/fstab", mountpoint);
 }
