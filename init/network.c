@@ -40,6 +40,17 @@ static int make_aside(void *unused) {
 	return made < 0 ? errno : 0;
 }
 
+/* Only a hint. The scheduler sees the manager still busy, and would queue the maker behind init. */
+static void move_to_another_processor(pid_t pid) {
+	cpu_set_t others;
+	int own = sched_getcpu();
+	if (own < 0 || sched_getaffinity(0, sizeof(others), &others) != 0)
+		return;
+	CPU_CLR(own, &others);
+	if (CPU_COUNT(&others) > 0)
+		sched_setaffinity(pid, sizeof(others), &others);
+}
+
 static bool refused(int error) {
 	return fail("cannot make the network namespace: %s%s", cause_of(error),
 	            error == EPERM || error == ENOSPC ? " (see `hakurei doctor`)" : "");
@@ -64,7 +75,10 @@ bool network_begin(const struct init *init) {
 		return true;
 	if (!(plan->flags & CONTAINER_NAT) && plan->proxy_port == 0) {
 		maker = clone(make_aside, maker_stack + sizeof(maker_stack), CLONE_VM | CLONE_FILES | SIGCHLD, NULL);
-		return maker > 0 || refused(errno);
+		if (maker < 0)
+			return refused(errno);
+		move_to_another_processor(maker);
+		return true;
 	}
 	/* pasta and the proxy take longer still to start, and they need the network first. */
 	AUTO_CLOSE int fd = enter_new_network();
