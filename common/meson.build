@@ -1,4 +1,6 @@
-common_sources = files('arena.c', 'fd.c', 'job.c', 'log.c', 'message.c', 'path.c', 'remove.c', 'signals.c', 'text.c', 'wire.c')
+common_sources = files(
+  'arena.c', 'fd.c', 'idle.c', 'job.c', 'log.c', 'message.c', 'path.c', 'remove.c', 'signals.c', 'text.c', 'wire.c',
+)
 
 common = declare_dependency(
   include_directories: top,

@@ -1,4 +1,4 @@
-/* Init's loop: reaps, and carries out the manager's requests. It has no timer while the program runs. */
+/* Init's loop: reaps, and carries out the manager's requests. It sleeps until one of those is due. */
 #include <errno.h>
 #include <poll.h>
 #include <sched.h>
@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "common/fd.h"
+#include "common/idle.h"
 #include "common/log.h"
 #include "common/message.h"
 #include "common/signals.h"
@@ -147,6 +148,7 @@ static bool start_program(struct supervisor *self) {
 
 static bool serve(struct supervisor *self, int signals, int listener) {
 	struct pollfd fds[] = {{signals, POLLIN}, {self->init->socket, POLLIN}, {listener, POLLIN}};
+	idle_settle(fds, LENGTH(fds));
 	if (poll(fds, LENGTH(fds), timeout_until(self->deadline)) < 0)
 		return errno == EINTR || fail("cannot wait for the program: %s", cause());
 	if (fds[0].revents) {

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "common/fd.h"
+#include "common/idle.h"
 #include "common/log.h"
 #include "common/signals.h"
 #include "shim/container.h"
@@ -127,6 +128,8 @@ static void hear_signals(struct shim *shim, int signals) {
 
 static void serve(struct shim *shim, int signals) {
 	struct pollfd fds[] = {{shim->app.socket, POLLIN}, {CONTROL_FD, POLLIN}, {signals, POLLIN}};
+	if (shim->started)
+		idle_settle(fds, LENGTH(fds));
 	if (poll(fds, LENGTH(fds), timeout_until(shim->deadline)) < 0 && errno != EINTR) {
 		log_line("cannot wait for the container: %s", cause());
 		finish(shim, STATUS_FAILED);

@@ -1,4 +1,4 @@
-/* The manager's loop. It has no timer once the program runs. */
+/* The manager's loop. Once the program runs, it sleeps until it is spoken to. */
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "common/fd.h"
+#include "common/idle.h"
 #include "common/log.h"
 #include "common/message.h"
 #include "common/signals.h"
@@ -196,6 +197,8 @@ static void serve(struct supervisor *self) {
 	const char *pending = children_pending();
 	bool all_set = !self->released && !pending && self->exports_due == 0;
 
+	if (self->started)
+		idle_settle(fds, 3 + awaited);
 	/* Even when all is set, a signal that is already waiting comes first. */
 	int ready = poll(fds, 3 + awaited, all_set ? 0 : timeout_until(pending ? self->setup_deadline : 0));
 	struct signalfd_siginfo signal;

@@ -141,10 +141,15 @@ def wake_ups(pids: list[int]) -> int:
     return sum(int(status_of(pid)[kind]) for pid in pids for kind in kinds)
 
 
+def megabytes(pids: list[int], field: str) -> float:
+    rollups = (Path(f"/proc/{pid}/smaps_rollup").read_text().split() for pid in pids)
+    return sum(int(words[words.index(field) + 1]) for words in rollups) * 1024 / 1e6
+
+
 def idle() -> None:
     """As root, who alone may read an undumpable process's memory map."""
     alice = "setpriv --reuid=1000 --regid=100 --init-groups".split()
-    figures = {}
+    figures, anonymous = {}, {}
     for name, command in {"bubblewrap": [*BUBBLEWRAP_SYSTEM, "cat"], "hakurei": waiting()}.items():
         with alive(alice + command, 1) as (pid,):
             time.sleep(0.5)
@@ -152,14 +157,13 @@ def idle() -> None:
             before = wake_ups(pids)
             time.sleep(3)
             threads = sum(int(status_of(pid)["Threads"]) - 1 for pid in pids)
-            rollups = (Path(f"/proc/{pid}/smaps_rollup").read_text().split() for pid in pids)
-            pss = sum(int(words[words.index("Pss:") + 1]) for words in rollups)
-            figures[name] = pss * 1024 / 1e6
+            figures[name], anonymous[name] = megabytes(pids, "Pss:"), megabytes(pids, "Pss_Anon:")
             print(
                 f"{name}: {len(pids)} processes, {threads} extra threads, {wake_ups(pids) - before} wake-ups"
             )
     os.unlink("/tmp/cat.json")
     show("Idle supervisors of one container, MB PSS", figures, "at most 1.5 MB")
+    show("Of that, what no file backs", anonymous)
 
 
 def main() -> None:
