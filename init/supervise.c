@@ -175,6 +175,9 @@ static bool serve(struct supervisor *self, int signals, int listener) {
 
 /* Again after each reaping, since a process may have forked while the signal went round. */
 static void kill_everything(void) {
+	/* With no child there is nobody, and the kernel would go through all the host's processes to see that. */
+	if (waitpid(-1, NULL, WNOHANG | __WALL) < 0 && errno == ECHILD)
+		return;
 	do
 		kill(-1, SIGKILL);
 	while (waitpid(-1, NULL, __WALL) > 0 || errno == EINTR);

@@ -5,6 +5,9 @@
 #include "hakurei/plan/plan.h"
 #include "hakurei/state/store.h"
 
+/* A launch looks at this many records and grants, however many there are. */
+#define SWEEP_SHARE 32
+
 struct instance {
 	struct host host;
 	struct plan plan;

@@ -12,9 +12,6 @@
 #include "hakurei/launch/children.h"
 #include "hakurei/launch/instance.h"
 
-/* A launch looks at this many records and grants, however many there are. */
-#define SWEEP_SHARE 32
-
 static bool is_writable(int fd) {
 	int flags = fcntl(fd, F_GETFL);
 	if (flags >= 0 && (flags & O_ACCMODE) != O_RDONLY)
@@ -90,7 +87,6 @@ static bool prepare(struct instance *instance, struct config *config, const stru
 	log_debug("instance %s runs as uid %u", plan->id.text, plan->uid);
 	if (!store_add(&instance->store, config, &plan->id, instance->shim.pid) || !desktop_finish(plan))
 		return false;
-	store_sweep(&instance->store, SWEEP_SHARE);
 	grants_sweep(&instance->host, SWEEP_SHARE);
 	return options->identifier_fd < 0 || write_identifier(options->identifier_fd, &plan->id);
 }

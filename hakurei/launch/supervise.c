@@ -170,6 +170,8 @@ static void hear_shim(struct supervisor *self) {
 		finish(self, (int)(message.value & 0xff));
 	} else if (message.type == MESSAGE_STARTED) {
 		self->started = true;
+		/* Not sooner: a dead instance's record gives nobody anything, and init needed the processors. */
+		store_sweep(&self->instance->store, SWEEP_SHARE);
 	} else if (message.type == MESSAGE_STOPPED) {
 		follow_stop(self, (int)message.value);
 	} else {

@@ -4,7 +4,7 @@ import contextlib
 import functools
 import json
 import os
-import resource
+import select
 import statistics
 import subprocess
 import time
@@ -19,6 +19,7 @@ ROUNDS = int(os.environ.get("ROUNDS", "300"))
 TRUE = "/usr/bin/true"
 BUBBLEWRAP = [*BUBBLEWRAP_SYSTEM, TRUE]
 MINIMAL = ["hakurei", "run", str(lab.CASES / "minimal.json")]
+WAITER = ["/bin/sh", "-c", "echo; exec cat"]
 CROWD = 500
 
 
@@ -92,26 +93,25 @@ def binds() -> None:
 
 @contextlib.contextmanager
 def alive(command: list[str], count: int) -> Iterator[list[int]]:
-    """`count` containers whose `cat` has echoed a line."""
+    """`count` containers that run WAITER. They share two pipes: more would slow this process's spawns."""
+    (wait, release), (hear, announce) = os.pipe(), os.pipe()
     processes = []
     for _ in range(count):
-        process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
-        process.stdin.write(b"\n")
-        assert process.stdout.read(1) == b"\n"
-        processes.append(process)
+        processes.append(subprocess.Popen(command, stdin=wait, stdout=announce))
+        assert select.select([hear], [], [], 10)[0] and os.read(hear, 1) == b"\n"
     yield [process.pid for process in processes]
+    for fd in (wait, release, hear, announce):
+        os.close(fd)
     for process in processes:
-        process.communicate()
+        process.wait()
 
 
 def waiting() -> list[str]:
-    return ["hakurei", "run", config_file("cat", path="/usr/bin/cat", args=["cat"], share_tmpdir=True)]
+    return ["hakurei", "run", config_file("waiter", path=WAITER[0], args=WAITER, share_tmpdir=True)]
 
 
 def crowd() -> None:
     """Empty and full take turns. bubblewrap shows how much of a slowdown is the kernel's."""
-    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
     commands = {
         "hakurei": MINIMAL,
         "bubblewrap": BUBBLEWRAP,
@@ -119,7 +119,7 @@ def crowd() -> None:
     }
     cases = {name: functools.partial(milliseconds, command) for name, command in commands.items()}
     samples: dict[int, list[dict[str, float]]] = {0: [], CROWD // 2: [], CROWD: []}
-    for _ in range(3):
+    for _ in range(5):
         with contextlib.ExitStack() as stack:
             for count, found in samples.items():
                 stack.enter_context(alive(waiting(), CROWD // 2 if count else 0))
@@ -150,7 +150,7 @@ def idle() -> None:
     """As root, who alone may read an undumpable process's memory map."""
     alice = "setpriv --reuid=1000 --regid=100 --init-groups".split()
     figures, anonymous = {}, {}
-    for name, command in {"bubblewrap": [*BUBBLEWRAP_SYSTEM, "cat"], "hakurei": waiting()}.items():
+    for name, command in {"bubblewrap": [*BUBBLEWRAP_SYSTEM, *WAITER], "hakurei": waiting()}.items():
         with alive(alice + command, 1) as (pid,):
             time.sleep(0.5)
             pids = supervisors(pid)
@@ -161,7 +161,7 @@ def idle() -> None:
             print(
                 f"{name}: {len(pids)} processes, {threads} extra threads, {wake_ups(pids) - before} wake-ups"
             )
-    os.unlink("/tmp/cat.json")
+    os.unlink("/tmp/waiter.json")
     show("Idle supervisors of one container, MB PSS", figures, "at most 1.5 MB")
     show("Of that, what no file backs", anonymous)
 

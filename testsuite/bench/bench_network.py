@@ -15,7 +15,7 @@ import origins
 from timing import BUBBLEWRAP_SYSTEM, become_alice, medians, milliseconds, show
 
 ROUNDS = int(os.environ.get("ROUNDS", "300"))
-DOWNLOAD_ROUNDS = max(ROUNDS // 30, 3)
+DOWNLOAD_ROUNDS = max(ROUNDS // 10, 3)
 DOWNLOAD_MIB = 256
 TRUE = "/usr/bin/true"
 
