@@ -40,15 +40,16 @@ static int make_aside(void *unused) {
 	return made < 0 ? errno : 0;
 }
 
-/* Only a hint. The scheduler sees the manager still busy, and would queue the maker behind init. */
+/* The scheduler sees the manager still busy, and would queue the maker behind init. It may move back. */
 static void move_to_another_processor(pid_t pid) {
-	cpu_set_t others;
+	cpu_set_t allowed;
 	int own = sched_getcpu();
-	if (own < 0 || sched_getaffinity(0, sizeof(others), &others) != 0)
+	if (own < 0 || sched_getaffinity(0, sizeof(allowed), &allowed) != 0)
 		return;
+	cpu_set_t others = allowed;
 	CPU_CLR(own, &others);
-	if (CPU_COUNT(&others) > 0)
-		sched_setaffinity(pid, sizeof(others), &others);
+	if (CPU_COUNT(&others) > 0 && sched_setaffinity(pid, sizeof(others), &others) == 0)
+		sched_setaffinity(pid, sizeof(allowed), &allowed);
 }
 
 static bool refused(int error) {
