@@ -38,7 +38,11 @@ def fs_mark(directory: Path, sync: int) -> float:
 
 
 def write(directory: Path) -> float:
-    return MEGABYTES / seconds("dd", "if=/dev/zero", f"of={directory}/large", "bs=1M", f"count={MEGABYTES}")
+    """The second of two writes. In a virtual machine, memory that has lain free is slow to touch."""
+    command = "dd", "if=/dev/zero", f"of={directory}/large", "bs=1M", f"count={MEGABYTES}"
+    lab.output(*command, timeout=600)
+    lab.output("rm", directory / "large")
+    return MEGABYTES / seconds(*command)
 
 
 def read(directory: Path) -> float:
