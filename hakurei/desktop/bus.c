@@ -61,7 +61,7 @@ bool bus_plan(struct plan *plan) {
 static struct container_plan plan_proxy(const struct plan *plan,
                                         const struct server *const servers[BUS_COUNT]) {
 	struct container_plan proxy = {0};
-	plan_bare_helper(&proxy, LIBEXEC_DIR "/hakurei-relay", plan->host->uid, plan->host->gid);
+	plan_helper(&proxy, LIBEXEC_DIR "/hakurei-relay", plan->host->uid, plan->host->gid, HELPER_TMP);
 	plan_op(&proxy, (struct op){OP_BIND, OP_DEVICES, .src = "/dev/null", .dst = "/dev/null"});
 	proxy.wait_delay_ms = DRAIN_TIMEOUT_MS;
 	portal_identify(plan, &proxy);

@@ -43,7 +43,8 @@ static void plan_pulse_server(struct plan *plan) {
 	const char *config = arena_printf(CONFIG_FORMAT, path_join(plan->job.directory, SOCKET_NAME),
 	                                  microphone ? "" : NO_RECORDING);
 
-	plan_helper(sound, PIPEWIRE_PULSE_PATH, plan->job.container.uid, plan->job.container.gid);
+	plan_helper(sound, PIPEWIRE_PULSE_PATH, plan->job.container.uid, plan->job.container.gid,
+	            HELPER_TMP | HELPER_PROC | HELPER_DEV);
 	desktop_plan_socket(plan, sound, "pipewire", INNER_SOCKET);
 	plan_op(sound, (struct op){.type = OP_FILE, .src = config, .dst = INNER_CONFIG, .mode = 0400});
 	strings_add(&sound->args, "--config=" INNER_CONFIG);

@@ -100,15 +100,6 @@ static void add_rules(struct strings *args, const char *option, const struct str
 		strings_add(args, arena_printf("%s=%s", option, *rule));
 }
 
-/* The proxy opens no device and writes no file, and /dev is most of a helper's mounts. */
-static void drop_scratch_mounts(struct container_plan *proxy) {
-	size_t kept = 0;
-	EACH (op, proxy->ops)
-		if (op->type != OP_DEV && op->type != OP_TMPFS)
-			proxy->ops.items[kept++] = *op;
-	proxy->ops.count = kept;
-}
-
 bool network_start_proxy(const struct plan *plan, int listener) {
 	static const char *const resolver_files[] = {RESOLV_CONF, "/etc/hosts", "/etc/nsswitch.conf",
 	                                             "/etc/host.conf", "/etc/gai.conf"};
@@ -117,8 +108,7 @@ bool network_start_proxy(const struct plan *plan, int listener) {
 		return fail("cannot run %s: %s", PROXY_PATH, cause());
 
 	struct container_plan proxy = {0};
-	plan_helper(&proxy, PROXY_PATH, plan->host->uid, plan->host->gid);
-	drop_scratch_mounts(&proxy);
+	plan_helper(&proxy, PROXY_PATH, plan->host->uid, plan->host->gid, HELPER_PROC);
 	/* The proxy's own filter refuses every Unix socket, also on a kernel that has no Landlock scopes. */
 	proxy.flags |= CONTAINER_HOST_NET | CONTAINER_HOST_ABSTRACT;
 	for (size_t i = 0; i < LENGTH(resolver_files); i++)

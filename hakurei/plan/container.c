@@ -32,12 +32,13 @@ void plan_kernel_mounts(struct container_plan *container, bool host_devices) {
 	plan_tmpfs(container, "/dev/shm", 01777, 0);
 }
 
-void plan_bare_helper(struct container_plan *container, const char *path, uid_t uid, gid_t gid) {
+void plan_helper(struct container_plan *container, const char *path, uid_t uid, gid_t gid, unsigned mounts) {
 	static const char *const system[] = {"/usr", "/bin", "/lib", "/lib64", "/nix/store", "/etc/ld.so.cache"};
 	*container = (struct container_plan){
 	    .uid = uid, .gid = gid, .path = path, .cwd = "/", .sched_policy = SCHED_INHERIT};
 	strings_add(&container->args, path);
-	plan_tmpfs(container, "/tmp", 01777, 0);
+	if (mounts & HELPER_TMP)
+		plan_tmpfs(container, "/tmp", 01777, 0);
 
 	bool is_bound = false;
 	for (size_t i = 0; i < LENGTH(system); i++) {
@@ -52,10 +53,8 @@ void plan_bare_helper(struct container_plan *container, const char *path, uid_t 
 	}
 	if (!is_bound)
 		plan_op(container, (struct op){OP_BIND, .src = path, .dst = path});
-}
-
-void plan_helper(struct container_plan *container, const char *path, uid_t uid, gid_t gid) {
-	plan_bare_helper(container, path, uid, gid);
-	plan_op(container, (struct op){OP_PROC, .dst = "/proc"});
-	plan_op(container, (struct op){OP_DEV, .dst = "/dev"});
+	if (mounts & HELPER_PROC)
+		plan_op(container, (struct op){OP_PROC, .dst = "/proc"});
+	if (mounts & HELPER_DEV)
+		plan_op(container, (struct op){OP_DEV, .dst = "/dev"});
 }

@@ -51,12 +51,16 @@ void plan_tmpfs(struct container_plan *container, const char *path, mode_t mode,
 /* Sets a variable, in place of any earlier value. */
 void plan_env(struct container_plan *container, const char *name, const char *value);
 
+/* Each takes time to make, so a helper asks for those that it needs. */
+enum {
+	HELPER_TMP = 1 << 0,
+	HELPER_PROC = 1 << 1,
+	HELPER_DEV = 1 << 2,
+};
+
 /*
- * Starts the plan of a helper's container: the system's programs and libraries and `path` read-only, /proc,
- * /dev and a private /tmp, with no network, no /etc but the loader's cache, and the strictest filter.
+ * Starts the plan of a helper's container: the system's programs and libraries and `path` read-only, and the
+ * private `mounts`, with no network, no /etc but the loader's cache, and the strictest filter.
  * `args` holds argv[0], `path`. It ends when its program does.
  */
-void plan_helper(struct container_plan *container, const char *path, uid_t uid, gid_t gid);
-
-/* The same without /proc and /dev, which are most of its mounts. */
-void plan_bare_helper(struct container_plan *container, const char *path, uid_t uid, gid_t gid);
+void plan_helper(struct container_plan *container, const char *path, uid_t uid, gid_t gid, unsigned mounts);
