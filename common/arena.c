@@ -70,6 +70,15 @@ void strings_add(struct strings *list, const char *text) {
 	*APPEND(*list) = text;
 }
 
+static int compare_texts(const void *left, const void *right) {
+	return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+void strings_sort(struct strings *list) {
+	if (list->items)
+		qsort(list->items, list->count, sizeof(*list->items), compare_texts);
+}
+
 struct arena_mark arena_mark(void) {
 	return (struct arena_mark){current, current ? current->used : 0};
 }

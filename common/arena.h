@@ -34,6 +34,7 @@ void *arena_grow(void *items, size_t count, size_t item_size) __attribute__((ret
 char *arena_strndup(const char *text, size_t length) __attribute__((returns_nonnull));
 char *arena_printf(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
 void strings_add(struct strings *list, const char *text);
+void strings_sort(struct strings *list);
 
 /* Rewinding to a mark frees everything that was allocated after it. */
 struct arena_mark {

@@ -73,6 +73,10 @@ int open_resolved(int directory, const char *path, int flags, mode_t mode, uint6
 	return fd;
 }
 
+int open_exactly(const char *path) {
+	return open_resolved(AT_FDCWD, path, O_PATH, 0, RESOLVE_NO_SYMLINKS);
+}
+
 struct fd_path fd_path(int fd) {
 	struct fd_path path;
 	snprintf(path.text, sizeof(path.text), "/proc/self/fd/%d", fd);

@@ -24,6 +24,9 @@ char *read_all(int fd, size_t limit, size_t *size);
 /* openat2 with O_CLOEXEC; `resolve` holds RESOLVE_* flags. */
 int open_resolved(int directory, const char *path, int flags, mode_t mode, uint64_t resolve);
 
+/* By O_PATH, through no symlink. */
+int open_exactly(const char *path);
+
 /* The name of a descriptor, for calls that take only paths: `fd_path(fd).text`. */
 struct fd_path {
 	char text[32];

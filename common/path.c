@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <linux/openat2.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -152,7 +151,7 @@ static const char *walk(const char *rest, const struct distrust *distrust, mode_
 
 const char *path_resolve(const char *path, const struct distrust *distrust, mode_t create_mode) {
 	if (!strstr(path, "/..")) {
-		AUTO_CLOSE int fd = open_resolved(AT_FDCWD, path, O_PATH, 0, RESOLVE_NO_SYMLINKS);
+		AUTO_CLOSE int fd = open_exactly(path);
 		if (fd >= 0)
 			return path_clean(path);
 		if (errno != ELOOP && (errno != ENOENT || create_mode == 0))

@@ -100,3 +100,16 @@ const char *nearest_word(const char *text, const char *const *words) {
 	}
 	return nearest;
 }
+
+const char *text_replace(const char *text, const char *special, const char *const *replacements) {
+	size_t widest = 1;
+	for (size_t i = 0; special[i]; i++)
+		if (strlen(replacements[i]) > widest)
+			widest = strlen(replacements[i]);
+	char *result = arena_alloc(widest * strlen(text) + 1);
+	for (char *end = result; *text; text++) {
+		const char *found = strchr(special, *text);
+		end = found ? stpcpy(end, replacements[found - special]) : mempcpy(end, text, 1);
+	}
+	return result;
+}

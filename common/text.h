@@ -24,3 +24,6 @@ size_t text_escape(char *buffer, size_t size, const char *text);
 
 /* text_escape, in the arena. */
 const char *printable(const char *text);
+
+/* `text` with each of the characters in `special` as its line in `replacements`, in the arena. */
+const char *text_replace(const char *text, const char *special, const char *const *replacements);

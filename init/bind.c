@@ -39,7 +39,7 @@ bool bind_tree(struct root *root, int source, const char *source_path, const cha
 
 bool apply_bind(struct root *root, const struct op *op, const struct source *source) {
 	struct stat status;
-	AUTO_CLOSE int fd = source_open(source->path);
+	AUTO_CLOSE int fd = open_exactly(source->path);
 	if (fd < 0 || fstat(fd, &status) != 0 ||
 	    !bind_tree(root, fd, source->path, op->dst, S_ISDIR(status.st_mode), op->flags))
 		return fail("cannot bind %s on %s: %s", op->src, op->dst, cause());

@@ -40,12 +40,12 @@ static bool add_throwaway_upper(struct root *root, const struct op *op, struct l
 static bool mount_overlay(struct root *root, const struct op *op, const struct source *source,
                           struct layers *layers) {
 	EACH (lower, source->lower)
-		if (!add_layer(layers, lower == source->lower.items ? ",lowerdir=" : ":", source_open(*lower)))
+		if (!add_layer(layers, lower == source->lower.items ? ",lowerdir=" : ":", open_exactly(*lower)))
 			return false;
 	unsigned long flags = MS_NOSUID | MS_NODEV;
 	if (source->upper) {
-		if (!add_layer(layers, ",upperdir=", source_open(source->upper)) ||
-		    !add_layer(layers, ",workdir=", source_open(source->work)))
+		if (!add_layer(layers, ",upperdir=", open_exactly(source->upper)) ||
+		    !add_layer(layers, ",workdir=", open_exactly(source->work)))
 			return false;
 	} else if (!(op->flags & OP_WRITE)) {
 		flags |= MS_RDONLY;

@@ -52,10 +52,6 @@ bool mount_attach(int mount, int mount_point) {
 	return move_mount(mount, "", mount_point, "", MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH) == 0;
 }
 
-int source_open(const char *path) {
-	return open_resolved(AT_FDCWD, path, O_PATH, 0, RESOLVE_NO_SYMLINKS);
-}
-
 int root_open(const struct root *root, const char *path) {
 	return open_resolved(root->fd, path, O_PATH, 0, RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS);
 }

@@ -46,9 +46,6 @@ bool root_attach(const struct root *root, int mount, const char *path, bool dire
 /* Takes the descriptor. */
 void root_seal_later(struct root *root, int mount);
 
-/* Opens a path from struct sources by O_PATH. */
-int source_open(const char *path);
-
 /* Binds `source` at `path`, and hides what it would expose. `source_path` is where it is on the host. */
 bool bind_tree(struct root *root, int source, const char *source_path, const char *path, bool directory,
                uint32_t flags);

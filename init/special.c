@@ -76,7 +76,7 @@ static bool mirror_run(struct root *root, const struct mirror *top) {
 }
 
 bool apply_special_root(struct root *root, const struct op *op, const struct source *source) {
-	AUTO_CLOSE int from = source_open(source->path);
+	AUTO_CLOSE int from = open_exactly(source->path);
 	if (from < 0)
 		return fail("cannot bind %s on /: %s", op->src, cause());
 	struct mirror top = {from, root->fd, source->path, "/", op->flags};
@@ -99,14 +99,14 @@ static bool bind_resolver(struct root *root, int etc, const char *resolver) {
 	AUTO_CLOSE int inside = root_open(root, "/etc/resolv.conf");
 	if (inside >= 0)
 		return true;
-	AUTO_CLOSE int source = source_open(resolver);
+	AUTO_CLOSE int source = open_exactly(resolver);
 	return source >= 0 && (unlinkat(etc, "resolv.conf", 0) == 0 || errno == ENOENT) &&
 	       bind_tree(root, source, resolver, "/etc/resolv.conf", false, 0);
 }
 
 bool apply_special_etc(struct root *root, const struct op *op, const struct source *source) {
 	struct listing listing;
-	AUTO_CLOSE int from = source_open(source->path);
+	AUTO_CLOSE int from = open_exactly(source->path);
 	AUTO_CLOSE int etc = from < 0 ? -1 : root_make(root, "/etc", S_IFDIR | 0755);
 	if (etc < 0 || !list_directory(from, &listing) || !bind_tree(root, from, source->path, op->dst, true, 0))
 		return fail("cannot bind %s on /etc: %s", op->src, cause());

@@ -61,24 +61,14 @@ const char *desktop_entry_owner(const char *text) {
 	return strstr(text, OWNER_KEY) ? desktop_entry_value(text, OWNER_KEY) : NULL;
 }
 
-/* `text` with each of the characters in `special` as its line in `replacements`. */
-static const char *replaced(const char *text, const char *special, const char *const *replacements) {
-	char *result = arena_alloc(4 * strlen(text) + 1);
-	for (char *end = result; *text; text++) {
-		const char *found = strchr(special, *text);
-		end = found ? stpcpy(end, replacements[found - special]) : mempcpy(end, text, 1);
-	}
-	return result;
-}
-
 static const char *as_value(const char *text) {
-	return replaced(text, "\\\n\r\t", (const char *[]){"\\\\", "\\n", "\\r", "\\t"});
+	return text_replace(text, "\\\n\r\t", (const char *[]){"\\\\", "\\n", "\\r", "\\t"});
 }
 
 /* Quotes only where it must: xdg-open takes them for part of the path. */
 static const char *command_of(const struct entry_owner *owner) {
 	const char *path = BIN_DIR "/hakurei";
-	const char *word = replaced(path, "\"`$\\%", (const char *[]){"\\\"", "\\`", "\\$", "\\\\", "%%"});
+	const char *word = text_replace(path, "\"`$\\%", (const char *[]){"\\\"", "\\`", "\\$", "\\\\", "%%"});
 	if (strpbrk(path, " \t\n\"'\\><~|&;$*?#()`"))
 		word = arena_printf("\"%s\"", word);
 	return arena_printf("%s %s", as_value(word), owner->arguments);

@@ -28,14 +28,9 @@ bool file_exists(const char *path) {
 	return lstat(path, &status) == 0;
 }
 
-static int compare_texts(const void *left, const void *right) {
-	return strcmp(*(const char *const *)left, *(const char *const *)right);
-}
-
 struct strings sorted_set(struct strings list) {
 	struct strings set = {0};
-	if (list.items)
-		qsort(list.items, list.count, sizeof(*list.items), compare_texts);
+	strings_sort(&list);
 	EACH (item, list)
 		if (item == list.items || strcmp(item[-1], *item) != 0)
 			strings_add(&set, *item);

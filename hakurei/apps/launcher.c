@@ -1,7 +1,5 @@
 #include "hakurei/apps/launcher.h"
 
-#include <string.h>
-
 #include "build_config.h"
 #include "common/log.h"
 #include "common/path.h"
@@ -33,10 +31,7 @@ bool launcher_may_write(const char *name) {
 }
 
 static const char *shell_quoted(const char *text) {
-	char *quoted = arena_alloc(4 * strlen(text) + 1);
-	for (char *end = quoted; *text; text++)
-		end = *text == '\'' ? stpcpy(end, "'\\''") : mempcpy(end, text, 1);
-	return arena_printf("'%s'", quoted);
+	return arena_printf("'%s'", text_replace(text, "'", (const char *[]){"'\\''"}));
 }
 
 bool launcher_write(const char *name, bool insecure) {

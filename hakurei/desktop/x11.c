@@ -40,8 +40,8 @@ static const char *socket_of(const char *display) {
 static const char *authority_file(void) {
 	const char *home = variable_or("HOME", NULL);
 	const char *file = variable_or("XAUTHORITY", home ? path_join(home, ".Xauthority") : NULL);
-	char directory[4096];
-	return file && *file != '/' && getcwd(directory, sizeof(directory)) ? path_join(directory, file) : file;
+	const char *directory = file && *file != '/' ? path_current() : NULL;
+	return directory ? path_join(directory, file) : file;
 }
 
 bool x11_plan(struct plan *plan) {

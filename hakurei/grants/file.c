@@ -5,7 +5,6 @@
 #include <fts.h>
 #include <inttypes.h>
 #include <linux/magic.h>
-#include <linux/openat2.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
@@ -15,10 +14,6 @@
 
 #define PREFIX "acl-"
 #define SEARCHED_MAX 100000
-
-int open_exactly(const char *path) {
-	return open_resolved(AT_FDCWD, path, O_PATH, 0, RESOLVE_NO_SYMLINKS);
-}
 
 /* The birth time tells a reused inode number apart. */
 const char *name_of_file(int file) {

@@ -3,9 +3,6 @@
 
 #include <stdbool.h>
 
-/* By O_PATH, through no symlink. */
-int open_exactly(const char *path);
-
 /* Names the file itself, under whichever path. A `file` of -1 gives NULL, and keeps errno. */
 const char *name_of_file(int file);
 

@@ -139,21 +139,18 @@ static void read_record(const struct store *store, const char *name, int fd, str
 		*APPEND(*records) = record;
 }
 
-static int compare_names(const void *left, const void *right) {
-	return strcmp(*(const char *const *)left, *(const char *const *)right);
-}
-
 bool store_survey(struct store *store, const struct host *host, struct records *records) {
 	struct strings names = {0};
 	*records = (struct records){0};
 	grants_sweep(host, SIZE_MAX);
 	if (!store_open(store, host, false))
 		return false;
-	if (store->state >= 0 && !sample_names(store->state, SIZE_MAX, &names))
+	if (store->state < 0)
+		return true;
+	if (!sample_names(store->state, SIZE_MAX, &names))
 		return fail("cannot list %s: %s", store->path, cause());
 	/* An id starts with its time. */
-	if (names.count > 0)
-		qsort(names.items, names.count, sizeof(*names.items), compare_names);
+	strings_sort(&names);
 	EACH (name, names) {
 		AUTO_CLOSE int live = -1;
 		if (examine(store, *name, &live) && live >= 0)
