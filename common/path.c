@@ -71,6 +71,12 @@ bool path_is_directory(const char *path) {
 	return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
+bool path_is_mounted(const char *path) {
+	struct statx status;
+	return statx(AT_FDCWD, path, AT_STATX_DONT_SYNC | AT_SYMLINK_NOFOLLOW, 0, &status) == 0 &&
+	       status.stx_attributes & STATX_ATTR_MOUNT_ROOT;
+}
+
 const char *path_search(const char *name, const char *directories) {
 	if (strchr(name, '/'))
 		return name;

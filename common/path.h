@@ -22,6 +22,9 @@ const char *path_real(const char *path);
 
 bool path_is_directory(const char *path);
 
+/* Whether `path` itself is the root of a mount. Asks nothing of the mount's server, which may hang. */
+bool path_is_mounted(const char *path);
+
 /* The executable file `name` in the colon-separated `directories`, or NULL. A name with a slash is itself. */
 const char *path_search(const char *name, const char *directories);
 

@@ -1,10 +1,8 @@
 /* The document portal's mount admits only the caller's uid, so the app gets its share as a workspace. */
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/fd.h"
@@ -23,13 +21,6 @@ enum {
 
 static const char *mount_path(const struct plan *plan) {
 	return path_join(plan->host->runtime_path, "doc");
-}
-
-/* Asks nothing of the mount's server, which may hang. */
-static bool is_mounted(const char *path) {
-	struct statx status;
-	return statx(AT_FDCWD, path, AT_STATX_DONT_SYNC | AT_SYMLINK_NOFOLLOW, 0, &status) == 0 &&
-	       status.stx_attributes & STATX_ATTR_MOUNT_ROOT;
 }
 
 static bool is_there(const void *path) {
@@ -67,7 +58,7 @@ static void await_mount(FILE *bus) {
 void documents_wake(const struct plan *plan) {
 	struct desktop_plan *desktop = plan->desktop;
 	desktop->documents_bus = -1;
-	if (!desktop->portal_record || is_mounted(mount_path(plan)))
+	if (!desktop->portal_record || path_is_mounted(mount_path(plan)))
 		return;
 	AUTO_CLOSE int bus = server_connect(desktop->buses[SESSION_BUS].reached);
 	if (bus >= 0 && ask_for_mount(bus))
@@ -86,7 +77,7 @@ void documents_lend(struct plan *plan) {
 	}
 	const char *mount = mount_path(plan);
 	const char *share = arena_printf("%s/by-app/%s", mount, desktop->portal_name);
-	if (!is_mounted(mount) ||
+	if (!path_is_mounted(mount) ||
 	    !run_bounded(arena_printf("the document portal at %s", mount), is_there, share)) {
 		log_debug("there is no document portal, so the app cannot read files picked in a portal");
 		return;

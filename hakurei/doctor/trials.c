@@ -1,6 +1,4 @@
 /* Real launches of a shell that ends at once, as identity 0, each with one thing to prove. */
-#include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "build_config.h"
@@ -62,10 +60,7 @@ static bool in_runtime(const char *name) {
 
 static void check_documents(struct findings *findings) {
 	const char *check = "document portal";
-	struct statx status;
-	if (statx(AT_FDCWD, path_join(variable_or("XDG_RUNTIME_DIR", "/"), "doc"), AT_STATX_DONT_SYNC, 0,
-	          &status) == 0 &&
-	    status.stx_attributes & STATX_ATTR_MOUNT_ROOT)
+	if (path_is_mounted(path_join(variable_or("XDG_RUNTIME_DIR", "/"), "doc")))
 		found_ok(findings, check, "it is mounted");
 	else
 		found_warning(findings, check,
