@@ -78,9 +78,15 @@ void app_add_home(struct config *config, const struct app *app, const struct hos
 	                       .ensure = true};
 }
 
-/* Inside, a folder has its English name, which is where programs look without a user-dirs.dirs. */
+bool folder_is_current(const struct pair *folder) {
+	return strcmp(folder->name, CURRENT_FOLDER) == 0;
+}
+
 struct entry app_folder(const struct app *app, const struct pair *folder) {
+	bool write = strcmp(folder->value, "write") == 0;
+	if (folder_is_current(folder))
+		return (struct entry){ENTRY_WORKSPACE, CURRENT_FOLDER, .write = write};
+	/* Inside, a folder has its English name, which is where programs look without a user-dirs.dirs. */
 	return (struct entry){ENTRY_WORKSPACE, place_folder(folder->name),
-	                      path_join(app->profile.config.container.home, folder->name),
-	                      .write = strcmp(folder->value, "write") == 0};
+	                      path_join(app->profile.config.container.home, folder->name), .write = write};
 }

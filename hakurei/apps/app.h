@@ -20,7 +20,9 @@ struct config app_config(const struct app *app);
 
 void app_add_home(struct config *config, const struct app *app, const struct host *host);
 
-/* The workspace for one of a profile's folders, but for CURRENT_FOLDER. It may be missing on the host. */
+bool folder_is_current(const struct pair *folder);
+
+/* The workspace for one of a profile's folders. It may be missing on the host. */
 struct entry app_folder(const struct app *app, const struct pair *folder);
 
 /* The entry that decides what lies at a path inside, or NULL. */

@@ -16,10 +16,6 @@
  */
 #define LENT "/run/lent"
 
-static bool is_current(const struct pair *folder) {
-	return strcmp(folder->name, CURRENT_FOLDER) == 0;
-}
-
 /* Whether the way from an absolute `path` to its `real` one is the caller's own doing. */
 static bool is_trusted(const char *path, const char *real, const struct host *host) {
 	if (strcmp(path_clean(path), real) == 0)
@@ -33,19 +29,17 @@ static bool is_trusted(const char *path, const char *real, const struct host *ho
 
 bool lend_folders(struct config *config, const struct app *app, const struct host *host) {
 	EACH (folder, app->profile.folders) {
-		struct entry entry = {ENTRY_WORKSPACE, CURRENT_FOLDER, .write = strcmp(folder->value, "write") == 0};
-		if (!is_current(folder))
-			entry = app_folder(app, folder);
+		struct entry entry = app_folder(app, folder);
 		const char *real = path_real(entry.src);
 		/* xdg-user-dirs turns a folder off by pointing it at the home, and a menu starts programs there. */
 		if (!real || place_holds_home(real)) {
 			if (entry.write || log_verbose)
-				log_line("%s is not lent: %s", is_current(folder) ? "the working directory" : folder->name,
-				         real ? "that would lend your whole home"
-				              : arena_printf("%s: %s", entry.src, cause()));
+				log_line(
+				    "%s is not lent: %s", folder_is_current(folder) ? "the working directory" : folder->name,
+				    real ? "that would lend your whole home" : arena_printf("%s: %s", entry.src, cause()));
 			continue;
 		}
-		if (is_current(folder))
+		if (folder_is_current(folder))
 			config->container.cwd = real;
 		else if (!is_trusted(entry.src, real, host))
 			return false;

@@ -68,10 +68,11 @@ struct strings app_reach(const struct app *app) {
 	EACH (perm, profile->config.extra_perms)
 		add_place(&reach, perm->path, perm->w);
 	EACH (folder, profile->folders) {
-		bool is_current = strcmp(folder->name, CURRENT_FOLDER) == 0;
-		const char *place = is_current ? "the working directory" : place_folder(folder->name);
-		if (is_current || !place_holds_home(place))
-			add_place(&reach, place, strcmp(folder->value, "write") == 0);
+		struct entry entry = app_folder(app, folder);
+		if (folder_is_current(folder))
+			add_place(&reach, "the working directory", entry.write);
+		else if (!place_holds_home(entry.src))
+			add_place(&reach, entry.src, entry.write);
 	}
 	if (profile->files)
 		strings_add(&reach, arena_printf("files given to it (%s)", profile->files));

@@ -40,7 +40,7 @@ static bool choose(struct app *app, const char *name) {
 /* Without one, what the app saves there would land in its own home, where the caller cannot read it. */
 static void make_folders(const struct app *app) {
 	EACH (folder, app->profile.folders) {
-		if (strcmp(folder->name, CURRENT_FOLDER) == 0)
+		if (folder_is_current(folder))
 			continue;
 		struct entry entry = app_folder(app, folder);
 		if (entry.write && mkdir(entry.src, 0777) != 0 && errno != EEXIST)
