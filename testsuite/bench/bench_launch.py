@@ -13,7 +13,7 @@ from pathlib import Path
 
 import lab
 from containers import bind, children_of, status_of
-from timing import BUBBLEWRAP_SYSTEM, become_alice, medians, milliseconds, show
+from timing import BUBBLEWRAP_SYSTEM, become_alice, compare, medians, milliseconds, show
 
 ROUNDS = int(os.environ.get("ROUNDS", "300"))
 TRUE = "/usr/bin/true"
@@ -21,13 +21,6 @@ BUBBLEWRAP = [*BUBBLEWRAP_SYSTEM, TRUE]
 MINIMAL = ["hakurei", "run", str(lab.CASES / "minimal.json")]
 WAITER = ["/bin/sh", "-c", "echo; exec cat"]
 CROWD = 500
-
-
-def compare(title: str, rounds: int, commands: dict[str, list[str]], target: str = "") -> dict[str, float]:
-    cases = {name: functools.partial(milliseconds, command) for name, command in commands.items()}
-    figures = medians(rounds, cases)
-    show(f"{title}, ms, median of {rounds}", figures, target)
-    return figures
 
 
 def config_file(name: str, *entries: dict[str, object], **container: object) -> str:

@@ -12,7 +12,7 @@ import tempfile
 
 import lab
 import origins
-from timing import BUBBLEWRAP_SYSTEM, become_alice, medians, milliseconds, show
+from timing import BUBBLEWRAP_SYSTEM, become_alice, compare, medians, show
 
 ROUNDS = int(os.environ.get("ROUNDS", "300"))
 DOWNLOAD_ROUNDS = max(ROUNDS // 10, 3)
@@ -55,8 +55,7 @@ def launches() -> None:
         "exec, proxy alone": ["hakurei", "exec", proxy, TRUE],
         "exec, neither": ["hakurei", "exec", "--no-net", TRUE],
     }
-    cases = {name: functools.partial(milliseconds, command) for name, command in commands.items()}
-    show(f"Launch, ms, median of {ROUNDS}", medians(ROUNDS, cases), "at most 3x")
+    compare("Launch", ROUNDS, commands, "at most 3x")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Timing commands side by side."""
 
+import functools
 import os
 import statistics
 import time
@@ -52,3 +53,10 @@ def show(title: str, figures: Mapping[str, float], target: str = "") -> None:
     baseline = next(iter(figures.values()))
     for name, figure in figures.items():
         print(f"  {name:<36}{figure:10.2f}{figure / baseline:8.2f}x", flush=True)
+
+
+def compare(title: str, rounds: int, commands: dict[str, list[str]], target: str = "") -> dict[str, float]:
+    cases = {name: functools.partial(milliseconds, command) for name, command in commands.items()}
+    figures = medians(rounds, cases)
+    show(f"{title}, ms, median of {rounds}", figures, target)
+    return figures
