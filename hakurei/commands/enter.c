@@ -28,6 +28,20 @@ struct visit {
 	size_t typed_count;
 };
 
+/* Until init answers there is no command to pass a signal to, so it has its usual effect. */
+static bool await_answer(const struct visit *visit) {
+	struct pollfd fds[] = {{visit->signals, POLLIN}, {visit->connection, POLLIN}};
+	sigset_t none, watched;
+	sigemptyset(&none);
+	while (TEMP_FAILURE_RETRY(poll(fds, LENGTH(fds), -1)) > 0) {
+		if (fds[1].revents)
+			return true;
+		sigprocmask(SIG_SETMASK, &none, &watched);
+		sigprocmask(SIG_SETMASK, &watched, NULL);
+	}
+	return false;
+}
+
 static bool send_request(struct visit *visit, const struct strings *operands) {
 	struct enter_request request = {{operands->items + 1, operands->count - 1}, getenv("TERM")};
 	struct message message = {MESSAGE_ENTER};
@@ -46,7 +60,7 @@ static bool send_request(struct visit *visit, const struct strings *operands) {
 	message.payload = wire.data;
 	message.size = wire.position;
 	/* A refusal may come before the request has gone. */
-	if ((!message_send(visit->connection, &message) && errno != EPIPE) ||
+	if ((!message_send(visit->connection, &message) && errno != EPIPE) || !await_answer(visit) ||
 	    !message_receive(visit->connection, &message) || (errno = (int)message.value) != 0)
 		return false;
 	visit->master = message.fd_count == 1 ? message.fds[0] : -1;
@@ -115,8 +129,9 @@ static int run(const struct strings *words) {
 	struct visit visit = {store_connect(words->items[0]), .master = -1, .output = -1};
 	if (visit.connection < 0)
 		return STATUS_FAILED;
-	if (!send_request(&visit, &operands) ||
-	    (visit.signals = signals_watch((int[]){SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGWINCH, 0})) < 0)
+	/* Before the request, since the command may be running by the time that the answer is read. */
+	visit.signals = signals_watch((int[]){SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGWINCH, 0});
+	if (visit.signals < 0 || !send_request(&visit, &operands))
 		die("cannot enter the instance %s: %s", words->items[0], cause());
 
 	/* Keys, Ctrl-C among them, are for the terminal inside to interpret. */

@@ -5,12 +5,13 @@ import os
 import signal
 import struct
 import termios
+from pathlib import Path
 
 import lab
 import pexpect
 import pytest
 from apps import forbid_forks
-from containers import REPORT, SECOND, Live, Report, assert_refused, silent_output
+from containers import REPORT, SECOND, Live, Report, assert_refused, children_of, silent_output
 
 
 def enter(live, *command, **options):
@@ -84,6 +85,28 @@ def test_signals_reach_the_command_and_spare_the_program():
         visitor = visit(live, "echo ready; exec cat")
         visitor.send_signal(number)
         assert visitor.wait(20) == 128 + number
+    live.finish()
+
+
+def test_a_signal_reaches_a_command_that_started_before_its_caller_ran_again():
+    live = Live()
+    strace = ("strace", "-u", "alice", "-o", "/dev/null", "-e", "inject=recvmsg:delay_exit=1s:when=1")
+    command = ("hakurei", "enter", live.id, "sh", "-c", "trap 'exit 7' TERM; echo ready; read -r _")
+    tracer = lab.start(*strace, *command, user="root", cwd="/")
+    assert tracer.stdout.readline() == "ready\n"
+    os.kill(children_of(tracer.pid)[0], signal.SIGTERM)
+    assert tracer.wait(20) == 7
+    live.finish()
+
+
+def test_a_signal_ends_the_wait_for_an_instance_that_does_not_answer():
+    live = Live()
+    os.kill(live.init, signal.SIGSTOP)
+    visitor = lab.start("hakurei", "enter", live.id, "true")
+    lab.eventually(lambda: "poll" in Path(f"/proc/{visitor.pid}/wchan").read_text())
+    visitor.terminate()
+    assert visitor.wait(20) == -signal.SIGTERM
+    os.kill(live.init, signal.SIGCONT)
     live.finish()
 
 
