@@ -66,11 +66,12 @@ def guarded(desktop):
         authority.write_bytes(
             local_family + b"".join(struct.pack(">H", len(field)) + field for field in fields)
         )
-        servers.serve("X", "Xwayland", ":7", "-auth", authority, "-shm")
+        # Both say when they are ready: a client that polled would reset the server, and that drops others.
+        servers.serve("X", "Xwayland", ":7", "-auth", authority, "-shm", "-displayfd", "1")
         servers.env |= {"DISPLAY": ":7", "XAUTHORITY": authority}
-        servers.wait_for("X", lambda: lab.run("xhost", env=servers.env).returncode == 0)
-        servers.serve("client", "xeyes")
-        servers.wait_for("client", lambda: "xeyes" in lab.run("xlsclients", env=servers.env).stdout)
+        servers.wait_for("X", lambda: "7" in servers.log("X").splitlines())
+        servers.serve("client", "xprop", "-root", "-spy", "WM_NAME")
+        servers.wait_for("client", lambda: "WM_NAME" in servers.log("client"))
         yield servers
 
 
