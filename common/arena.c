@@ -21,7 +21,7 @@ struct arena_block {
 	alignas(max_align_t) char data[];
 };
 
-static struct arena_block *current;
+static _Thread_local struct arena_block *current;
 
 void *arena_alloc(size_t size) {
 	size_t start = current ? (current->used + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1) : 0;

@@ -1,6 +1,6 @@
 /*
- * The process's arena: zeroed memory that is never freed piece by piece. Running out ends the process.
- * It is not thread-safe, and a long-lived loop must rewind it or use malloc.
+ * Each thread's arena: zeroed memory that is never freed piece by piece. Running out ends the process.
+ * A long-lived loop, or a thread that ends, must rewind it or use malloc.
  */
 #pragma once
 

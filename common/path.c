@@ -39,6 +39,10 @@ const char *path_join(const char *directory, const char *name) {
 	return path;
 }
 
+const char *path_from(const char *directory, const char *path) {
+	return *path == '/' ? path : path_join(directory, path);
+}
+
 const char *path_parent(const char *path) {
 	const char *slash = strrchr(path, '/');
 	return !slash ? "." : slash == path ? "/" : arena_strndup(path, (size_t)(slash - path));

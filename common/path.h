@@ -13,6 +13,9 @@ const char *path_join(const char *directory, const char *name);
 const char *path_parent(const char *path);
 const char *path_name(const char *path);
 
+/* `path` if it is absolute, or else joined to `directory`. */
+const char *path_from(const char *directory, const char *path);
+
 /* For clean paths: the rest of `path` below `directory`, "" if they are the same, else NULL. */
 const char *path_below(const char *directory, const char *path);
 

@@ -78,7 +78,7 @@ static int make(const struct root *root, const char *path, mode_t mode, int *lin
 		errno = ELOOP;
 		return -1;
 	}
-	return make(root, path_clean(*target == '/' ? target : path_join(parent_path, target)), mode, links);
+	return make(root, path_clean(path_from(parent_path, target)), mode, links);
 }
 
 int root_make(const struct root *root, const char *path, mode_t mode) {

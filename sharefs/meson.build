@@ -47,8 +47,9 @@ workspace_pattern_source = files('workspace/pattern.c')
 executable(
   'hakurei-workspace',
   workspace_pattern_source,
-  'workspace/aliases.c', 'workspace/changes.c', 'workspace/guard.c', 'workspace/main.c', 'workspace/notifier.c',
-  'workspace/pointers.c', 'workspace/policy.c', 'workspace/scan.c', 'workspace/watch.c',
+  'workspace/aliases.c', 'workspace/changes.c', 'workspace/doubt.c', 'workspace/git_files.c', 'workspace/guard.c',
+  'workspace/main.c', 'workspace/notifier.c', 'workspace/pointers.c', 'workspace/policy.c',
+  'workspace/repositories.c', 'workspace/scan.c', 'workspace/watch.c',
   dependencies: sharefs_core,
   install: true,
   install_dir: libexecdir,

@@ -68,7 +68,7 @@ static bool lend_path(struct config *config, const struct app *app, const struct
 	const char *real = path_real(path);
 	if (!real || stat(real, &status) != 0 || (!S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode)))
 		return true;
-	if (!is_trusted(*path == '/' ? path : path_join(path_current() ?: "/", path), real, host))
+	if (!is_trusted(path_from(path_current() ?: "/", path), real, host))
 		return false;
 	if (place_holds_home(real))
 		return fail("cannot lend %s: that would lend your whole home", path);

@@ -23,14 +23,35 @@ static const char *absolute_variable(const char *name) {
 	return value && *value == '/' ? path_clean(value) : NULL;
 }
 
-const char *place_home(void) {
+static const char *find_home(void) {
 	const char *home = absolute_variable("HOME");
 	if (home)
 		return home;
 	const struct passwd *account = getpwuid(getuid());
-	if (!account || *account->pw_dir != '/')
+	return account && *account->pw_dir == '/' ? path_clean(account->pw_dir) : NULL;
+}
+
+const char *place_home(void) {
+	const char *home = find_home();
+	if (!home)
 		die("cannot find your home: HOME is not an absolute path");
-	return path_clean(account->pw_dir);
+	return home;
+}
+
+struct strings places_git_config(const char **home) {
+	*home = find_home();
+	const char *const places[] = {
+	    "/etc/gitconfig",
+	    absolute_variable("GIT_CONFIG_SYSTEM"),
+	    absolute_variable("GIT_CONFIG_GLOBAL"),
+	    *home ? path_join(*home, ".gitconfig") : NULL,
+	    *home ? place_config("git/config") : NULL,
+	};
+	struct strings found = {0};
+	for (size_t i = 0; i < LENGTH(places); i++)
+		if (places[i])
+			strings_add(&found, places[i]);
+	return found;
 }
 
 const char *place_config(const char *path) {

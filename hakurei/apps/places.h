@@ -13,6 +13,9 @@ const char *place_home(void);
 const char *place_config(const char *path);
 const char *place_data(const char *path);
 
+/* Where git may find settings for all of the caller's repositories. *home is set to their home, or NULL. */
+struct strings places_git_config(const char **home);
+
 /* XDG_DATA_DIRS, in order of preference. */
 struct strings places_system_data(void);
 

@@ -21,7 +21,7 @@ bool server_locate(struct server *server, const char *directory, const char *soc
 	if (*socket != '/' && (!directory || *directory != '/'))
 		return fail("cannot find %s: XDG_RUNTIME_DIR is not set, and %s gives no absolute path", server->name,
 		            server->variable);
-	server->path = path_clean(*socket == '/' ? socket : path_join(directory, socket));
+	server->path = path_clean(path_from(directory, socket));
 	return true;
 }
 

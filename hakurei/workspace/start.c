@@ -6,6 +6,7 @@
 #include "build_config.h"
 #include "common/fd.h"
 #include "common/log.h"
+#include "hakurei/apps/places.h"
 #include "hakurei/launch/children.h"
 #include "hakurei/workspace/workspace.h"
 
@@ -21,6 +22,14 @@ static void add_options(struct strings *args, const char *name, struct strings v
 static void add_patterns(struct strings *args, const struct entry *entry) {
 	add_options(args, "protect", entry->protect.given ? entry->protect.list : workspace_default_protect());
 	add_options(args, "hide", entry->hide);
+}
+
+static void add_writing(struct strings *args) {
+	const char *home;
+	strings_add(args, "--write");
+	add_options(args, "git-config", places_git_config(&home));
+	if (home)
+		add_option(args, "home", home);
 }
 
 /* What one workspace forbids must not be possible through another that lies above or below it. */
@@ -86,7 +95,7 @@ bool workspace_start(const struct plan *plan, const struct entry *entry, int fus
 	add_option(&args, "uid", arena_printf("%u", container->uid));
 	add_option(&args, "gid", arena_printf("%u", container->gid));
 	if (entry->write)
-		strings_add(&args, "--write");
+		add_writing(&args);
 	if (log_verbose || container->flags & CONTAINER_LOG_DENIALS)
 		strings_add(&args, "--log-denials");
 	add_patterns(&args, entry);

@@ -1,6 +1,7 @@
 /* What the patterns mean for a path. */
 #include <errno.h>
 #include <linux/magic.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -58,13 +59,20 @@ static const char *ask_protect(const struct lending *lending, const char *path, 
 	if (match.covering)
 		return match.covering;
 	/* A symlink would bring in a directory that is not protected, and so would a file named .git. */
-	if (match.passing && (S_ISLNK(type) || (!S_ISDIR(type) && strcasecmp(path_name(path), ".git") == 0)))
+	bool is_git = strcasecmp(path_name(path), ".git") == 0;
+	if (match.passing && (S_ISLNK(type) || (is_git && (!S_ISDIR(type) || lending->no_new_repository))))
 		return match.passing;
 	return why_lock_protected(&lending->protect, path);
 }
 
 const char *why_protected(const char *path, mode_t type) {
-	return ask_lendings(path, type, ask_protect);
+	static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+	pthread_mutex_lock(&turn);
+	const char *why = workspace.write && workspace.protects ? repositories_examine_above(path) : NULL;
+	if (!why)
+		why = ask_lendings(path, type, ask_protect);
+	pthread_mutex_unlock(&turn);
+	return why;
 }
 
 const char *why_pinned(const char *path) {

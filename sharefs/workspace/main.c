@@ -15,6 +15,7 @@
 #include "common/text.h"
 #include "sharefs/core/confine.h"
 #include "sharefs/core/serve.h"
+#include "sharefs/workspace/doubt.h"
 #include "sharefs/workspace/notifier.h"
 #include "sharefs/workspace/watch.h"
 #include "sharefs/workspace/workspace.h"
@@ -38,6 +39,10 @@ static bool read_option(int flag, const char *value) {
 		patterns_add(flag == 'p' ? &lending->protect : &lending->hide, value);
 	else if (flag == 'c')
 		patterns_add_path(&workspace.conceal, value);
+	else if (flag == 'H')
+		workspace.home = value;
+	else if (flag == 'G')
+		strings_add(&workspace.git_configs, value);
 	else if ((flag == 'u' || flag == 'g') && parse_number(value, UINT32_MAX, &id))
 		*(flag == 'u' ? &workspace.uid : &workspace.gid) = (uint32_t)id;
 	else
@@ -58,6 +63,8 @@ static void read_arguments(int argc, char **argv) {
 	    {"protect", required_argument, NULL, 'p'},
 	    {"hide", required_argument, NULL, 'h'},
 	    {"conceal", required_argument, NULL, 'c'},
+	    {"home", required_argument, NULL, 'H'},
+	    {"git-config", required_argument, NULL, 'G'},
 	    {0},
 	};
 	int flag;
@@ -107,19 +114,22 @@ static int make_rules(void) {
 	return rules;
 }
 
-/* Pointers are in files that an app may have written, so they are read confined, if less tightly. */
+/* Pointers may lie anywhere, in files that an app wrote. They are read when nothing else can be changed. */
 static bool follow_all_pointers(void) {
 	int rules = make_rules();
-	for (size_t i = 1; i < workspace.lendings.count; i++) {
-		AUTO_CLOSE int other = open(workspace.lendings.items[i].source, O_PATH | O_CLOEXEC);
-		if (!confine_allow(rules, other, GRANT_READ))
-			return false;
-	}
-	if (!confine_files(rules))
+	AUTO_CLOSE int everything = open("/", O_PATH | O_CLOEXEC);
+	if (!confine_allow(rules, everything, GRANT_READ) || !confine_files(rules))
 		return false;
-	EACH (lending, workspace.lendings)
-		follow_pointers(lending);
-	return true;
+	EACH (lending, workspace.lendings) {
+		guard_links(&lending->hide, lending->source);
+		if (workspace.write)
+			guard_links(&lending->protect, lending->source);
+	}
+	if (workspace.write && workspace.protects)
+		repositories_start();
+	return !doubt_error() ||
+	       fail("cannot tell what to protect in workspace %s, by its symlinks and git's config: %s",
+	            workspace.source, cause_of(doubt_error()));
 }
 
 /* The manager ends this process, and would take an earlier end for a failure. */

@@ -14,13 +14,18 @@ enum {
 struct lending {
 	const char *source;
 	bool sealed; /* all of it is protected */
+	/* A global, relative core.hooksPath holds in any .git, even in one that has no config. */
+	bool no_new_repository;
 	struct patterns protect, hide;
 };
 
-/* Constant once requests are served. */
+/* Constant once requests are served, but for each `protect`, which why_protected extends and reads in turns.
+ */
 extern struct workspace {
 	const char *source;
-	uid_t uid; /* inside */
+	const char *home;           /* the user's, or NULL */
+	struct strings git_configs; /* those that hold for all of the user's repositories */
+	uid_t uid;                  /* inside */
 	gid_t gid;
 	bool write, log_denials;
 	int root;
@@ -67,5 +72,13 @@ enum alias {
 };
 enum alias alias_of(const struct status *status);
 
-/* pointers.c: extends the patterns to what guarded symlinks and git's own files point at. */
-void follow_pointers(struct lending *lending);
+/*
+ * pointers.c: extends the patterns of the workspace at `source` to where the host's `paths` lead, or the
+ * guarded names at its top, and to where the symlinks in there lead.
+ */
+void guard_targets(struct patterns *patterns, const char *source, struct strings paths);
+void guard_links(struct patterns *patterns, const char *source);
+
+/* repositories.c: extends each `protect` to what git obeys. The second gives a reason to refuse, or NULL. */
+void repositories_start(void);
+const char *repositories_examine_above(const char *path);
