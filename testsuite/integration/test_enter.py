@@ -91,7 +91,8 @@ def test_signals_reach_the_command_and_spare_the_program():
 def test_a_signal_reaches_a_command_that_started_before_its_caller_ran_again():
     live = Live()
     strace = ("strace", "-u", "alice", "-o", "/dev/null", "-e", "inject=recvmsg:delay_exit=1s:when=1")
-    command = ("hakurei", "enter", live.id, "sh", "-c", "trap 'exit 7' TERM; echo ready; read -r _")
+    script = "trap 'exit 7' TERM; echo ready; while :; do sleep 0.05; done"
+    command = ("hakurei", "enter", live.id, "sh", "-c", script)
     tracer = lab.start(*strace, *command, user="root", cwd="/")
     assert tracer.stdout.readline() == "ready\n"
     os.kill(children_of(tracer.pid)[0], signal.SIGTERM)

@@ -9,13 +9,16 @@ import pytest
 from containers import APP, inside, make_file, python, report, shell, status_of
 
 WITH_AND_WITHOUT_TTY = pytest.mark.parametrize("tty", [True, False], ids=["tty", "no tty"])
-# Answers each line and each signal with a line.
+# Answers each line and each signal with a line. A Python handler would miss its turn just before a read.
 ECHO = """
-import os, signal, sys
+import os, signal, sys, threading
 def say(text): os.write(1, f"<{text}>\\n".encode())
-for number in (signal.SIGINT, signal.SIGQUIT):
-    signal.signal(number, lambda number, _: say(signal.Signals(number).name))
-signal.signal(signal.SIGWINCH, lambda *_: say("{1}x{0}".format(*os.get_terminal_size())))
+heard = {signal.SIGINT, signal.SIGQUIT, signal.SIGWINCH}
+def listen():
+    while number := signal.sigwait(heard):
+        say("{1}x{0}".format(*os.get_terminal_size()) if number == signal.SIGWINCH else number.name)
+signal.pthread_sigmask(signal.SIG_BLOCK, heard)
+threading.Thread(target=listen, daemon=True).start()
 say("ready")
 for line in sys.stdin:
     say(line.strip())

@@ -10,9 +10,19 @@ from containers import SECOND, Live, assert_refused, granted, perm, python, shel
 
 POLITE = """
 import signal, sys
-signal.signal(signal.SIGINT, lambda *_: sys.exit(7))
+signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
 print("ready")
-signal.pause()
+signal.sigwait([signal.SIGINT])
+sys.exit(7)
+"""
+SLOW = """
+import signal
+signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+print("ready")
+for _ in range(2):
+    signal.sigwait([signal.SIGINT])
+    print("asked")
+input()
 """
 
 
@@ -53,9 +63,7 @@ def test_an_instance_whose_init_hangs_up_still_ends():
 
 
 def test_two_kills_at_once_both_wait_for_the_end():
-    live = Live(
-        shell("trap 'echo asked' INT; echo ready; until read -r _; do :; done", wait_delay=30 * SECOND)
-    )
+    live = Live(python(SLOW, wait_delay=30 * SECOND))
     kills = []
     for _ in range(2):
         kills.append(lab.start("hakurei", "kill", live.id))

@@ -90,7 +90,7 @@ def test_direct_wayland_shows_the_privileged_globals(desktop, insecure):
 
 @pytest.mark.parametrize(("wait_delay", "status"), [("null", 7), ("1", 254), ("-1", 254)])
 def test_wait_delay_decides_whether_a_cancelled_app_may_finish(wait_delay, status):
-    script = "trap 'sleep 0.5; exit 7' INT; echo started; read -r"
+    script = "trap 'sleep 0.5; exit 7' INT; echo started; while :; do read -rt 0.05 || true; done"
     process = lab.start(launcher(HEADLESS + f'wait_delay = {wait_delay}; script = "{script}";'))
     assert process.stdout.readline() == "started\n"
     process.send_signal(signal.SIGINT)

@@ -167,14 +167,17 @@ def test_the_container_dies_with_the_manager_even_while_it_is_stopped():
 def test_idle_supervisors_have_one_thread_and_never_wake():
     instance = Live()
     pids = instance.manager.pid, instance.shim, instance.init
-    lab.eventually(lambda: all(status_of(pid)["State"].startswith("S") for pid in pids))
-    time.sleep(0.2)
 
     def wakings():
         return [status_of(pid)["voluntary_ctxt_switches"] for pid in pids]
 
-    before = wakings()
-    time.sleep(1.2)
-    assert wakings() == before
+    def sleep_through():
+        before = wakings()
+        time.sleep(1.2)
+        return wakings() == before and all(status_of(pid)["State"].startswith("S") for pid in pids)
+
+    # They wake once more after the launch, to give its memory back.
+    time.sleep(0.2)
+    lab.eventually(sleep_through, "a second with no wake-up", timeout=3)
     assert [status_of(pid)["Threads"] for pid in pids] == ["1"] * 3
     instance.finish()
