@@ -44,9 +44,11 @@ install_symlink(
 )
 
 workspace_pattern_source = files('workspace/pattern.c')
+workspace_syntax_source = files('workspace/git_syntax.c')
 executable(
   'hakurei-workspace',
   workspace_pattern_source,
+  workspace_syntax_source,
   'workspace/aliases.c', 'workspace/changes.c', 'workspace/doubt.c', 'workspace/git_files.c', 'workspace/guard.c',
   'workspace/main.c', 'workspace/notifier.c', 'workspace/pointers.c', 'workspace/policy.c',
   'workspace/repositories.c', 'workspace/scan.c', 'workspace/watch.c',

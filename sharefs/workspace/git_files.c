@@ -1,85 +1,130 @@
 #include "sharefs/workspace/git_files.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <pwd.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "common/fd.h"
+#include "common/log.h"
 #include "common/path.h"
 #include "common/text.h"
 #include "sharefs/workspace/doubt.h"
+#include "sharefs/workspace/git_syntax.h"
 
 /* git's own bound on the depth, and one on the breadth. */
 #define INCLUDES_MAX 10
-#define FILES_MAX 256
-#define FILE_SIZE_MAX (16U << 20)
+#define PATHS_MAX 256
+#define CONFIG_SIZE_MAX (16 << 20)
+#define OPTIONAL ":(optional)"
 
-static char *read_text(const char *path) {
-	struct stat status;
-	if (!doubt_stat(path, &status) || !S_ISREG(status.st_mode))
-		return NULL;
-	AUTO_CLOSE int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-	size_t size;
-	char *text = fd < 0 ? NULL : read_all(fd, FILE_SIZE_MAX, &size);
-	if (!text)
-		doubt_note(errno);
-	return text;
-}
-
-/* The value in a line of git's config that sets `key`, without quotes, escapes and comments. Or NULL. */
-static const char *config_value(const char *line, const char *key) {
-	if (strncasecmp(line, key, strlen(key)) != 0)
-		return NULL;
-	line += strlen(key);
-	line += strspn(line, " \t");
-	if (*line++ != '=')
-		return NULL;
-	char *value = arena_alloc(strlen(line) + 1), *next = value, *end = value;
-	bool quoted = false;
-	for (line += strspn(line, " \t"); *line && (quoted || !strchr("#;", *line)); line++) {
-		if (*line == '"')
-			quoted = !quoted;
-		else
-			*next++ = *(*line == '\\' && line[1] ? ++line : line);
-		if (quoted || !isspace((unsigned char)*line))
-			end = next;
+/* In two steps, to tell a closed directory on the way from a file that the server may not read. */
+static int open_regular(const char *path, struct stat *status) {
+	AUTO_CLOSE int place = open(path, O_PATH | O_CLOEXEC);
+	if (place < 0 || fstat(place, status) != 0) {
+		doubt_note(path, errno);
+		return -1;
 	}
-	*end = '\0';
-	return *value ? value : NULL;
+	if (!S_ISREG(status->st_mode))
+		return -1;
+	int fd = open(fd_path(place).text, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	if (fd < 0 && errno != EACCES)
+		doubt_raise(path, cause());
+	return fd;
 }
 
-static const char *config_path(const char *line, const char *key, const char *home) {
-	const char *value = config_value(line, key);
-	return value && home && starts_with(value, "~/") ? path_join(home, value + 2) : value;
+/* Not getpwnam: its modules would stay in the server, with their sockets. */
+static const char *listed_home(const char *user) {
+	FILE *file = fopen("/etc/passwd", "re");
+	if (!file)
+		return NULL;
+	const struct passwd *account;
+	do
+		account = fgetpwent(file);
+	while (account && strcmp(account->pw_name, user) != 0);
+	const char *home = account ? arena_printf("%s", account->pw_dir) : NULL;
+	fclose(file);
+	return home;
+}
+
+/* The path that `value` in the file `config` stands for, or NULL. */
+static const char *expand(const char *value, const char *home, const char *config) {
+	if (*value != '~')
+		return *value ? arena_printf("%s", value) : NULL;
+	size_t length = strcspn(++value, "/");
+	if (length > 0 && !(home = listed_home(arena_strndup(value, length))))
+		doubt_raise(config, "a ~USER that cannot be looked up, and needs an absolute path instead");
+	return home ? arena_printf("%s%s", home, value + length) : NULL;
+}
+
+static bool add_new(struct strings *list, const char *path, const char *config) {
+	if (is_among(path, list->items))
+		return false;
+	if (list->count == PATHS_MAX) {
+		doubt_raise(config, "too many includes or hook paths");
+		return false;
+	}
+	strings_add(list, path);
+	return true;
+}
+
+static void read_config(struct git_settings *settings, const char *path, const char *home, int depth);
+
+/* A value that is not kept leaves nothing in the arena, however often a file repeats it. */
+static void take_value(struct git_settings *settings, const struct git_reader *reader, const char *config,
+                       const char *home, int depth) {
+	struct arena_mark mark = arena_mark();
+	const char *path, *value = reader->value;
+	bool kept = false;
+	if (strcmp(reader->section, "core") == 0 && strcmp(reader->key, "hookspath") == 0) {
+		path = expand(starts_with(value, OPTIONAL) ? value + strlen(OPTIONAL) : value, home, config);
+		kept = path && add_new(&settings->hooks, path, config);
+	} else if (starts_with(reader->section, "include") && strcmp(reader->key, "path") == 0 &&
+	           depth < INCLUDES_MAX && (path = expand(value, home, config))) {
+		path = path_clean(path_from(path_parent(config), path));
+		if ((kept = add_new(&settings->files, path, config)))
+			read_config(settings, path, home, depth + 1);
+	}
+	if (!kept)
+		arena_rewind(mark);
 }
 
 static void read_config(struct git_settings *settings, const char *path, const char *home, int depth) {
-	if (depth > INCLUDES_MAX || is_among(path, settings->files.items))
+	struct stat status;
+	AUTO_CLOSE int fd = open_regular(path, &status);
+	if (fd < 0)
 		return;
-	strings_add(&settings->files, path);
-	const char *section = "", *value;
-	for (char *text = settings->files.count <= FILES_MAX ? read_text(path) : NULL; text;) {
-		char *line = strsep(&text, "\n");
-		if (*(line += strspn(line, " \t")) == '[') {
-			section = line + 1;
-			line += strcspn(line, "]");
-			line += strspn(line, "] \t");
-		}
-		if (strncasecmp(section, "core", 4) == 0 && (value = config_path(line, "hookspath", home)))
-			strings_add(&settings->hooks, value);
-		if (strncasecmp(section, "include", 7) == 0 && (value = config_path(line, "path", home)))
-			read_config(settings, path_from(path_parent(path), value), home, depth + 1);
+	struct git_reader reader = {.file = fdopen(fd, "r")};
+	if (!reader.file) {
+		doubt_note(path, errno);
+		return;
 	}
+	take_fd(&fd);
+	if (status.st_size > CONFIG_SIZE_MAX)
+		doubt_raise(path, "a config of over 16 MiB");
+	while (!doubt_reason() && git_reader_next(&reader))
+		take_value(settings, &reader, path, home, depth);
+	if (ferror(reader.file))
+		doubt_note(path, EIO);
+	fclose(reader.file);
 }
 
 void git_settings_read(struct git_settings *settings, const char *path, const char *home) {
-	read_config(settings, path, home, 0);
+	if (add_new(&settings->files, path, path))
+		read_config(settings, path, home, 0);
 }
 
 const char *git_pointer_read(const char *path, const char *prefix) {
-	char *text = read_text(path);
-	if (!text || !starts_with(text, prefix))
+	struct stat status;
+	AUTO_CLOSE int fd = open_regular(path, &status);
+	if (fd < 0)
 		return NULL;
-	return path_from(path_parent(path), strsep(&text, "\r\n") + strlen(prefix));
+	char text[PATH_MAX + 16] = "";
+	if (read(fd, text, sizeof(text) - 1) < 0)
+		doubt_note(path, errno);
+	if (!*text || !starts_with(text, prefix))
+		return NULL;
+	const char *target = text + strlen(prefix);
+	return path_from(path_parent(path), arena_strndup(target, strcspn(target, "\r\n")));
 }

@@ -13,6 +13,8 @@
 #define LOCK_SUFFIX ".lock"
 #define NO_MEMORY "want of memory"
 
+static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+
 /* Asks each lending that holds `path`, in that lending's terms, for a reason against it. */
 static const char *ask_lendings(const char *path, mode_t type,
                                 const char *(*ask)(const struct lending *, const char *, mode_t)) {
@@ -52,6 +54,10 @@ static const char *why_lock_protected(const struct patterns *protect, const char
 	return why;
 }
 
+static bool is_git(const char *path) {
+	return strcasecmp(path_name(path), ".git") == 0;
+}
+
 static const char *ask_protect(const struct lending *lending, const char *path, mode_t type) {
 	if (lending->sealed)
 		return "a read-only workspace";
@@ -59,18 +65,31 @@ static const char *ask_protect(const struct lending *lending, const char *path, 
 	if (match.covering)
 		return match.covering;
 	/* A symlink would bring in a directory that is not protected, and so would a file named .git. */
-	bool is_git = strcasecmp(path_name(path), ".git") == 0;
-	if (match.passing && (S_ISLNK(type) || (is_git && (!S_ISDIR(type) || lending->no_new_repository))))
+	if (match.passing && (S_ISLNK(type) || (is_git(path) && !S_ISDIR(type))))
 		return match.passing;
 	return why_lock_protected(&lending->protect, path);
 }
 
 const char *why_protected(const char *path, mode_t type) {
-	static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
 	pthread_mutex_lock(&turn);
 	const char *why = workspace.write && workspace.protects ? repositories_examine_above(path) : NULL;
 	if (!why)
 		why = ask_lendings(path, type, ask_protect);
+	pthread_mutex_unlock(&turn);
+	return why;
+}
+
+static const char *ask_new_repository(const struct lending *lending, const char *path, mode_t type) {
+	(void)type;
+	bool refused = lending->no_new_repository && patterns_match(&lending->protect, path).passing;
+	return refused ? "a relative core.hooksPath in the global config would hold in it" : NULL;
+}
+
+const char *why_not_made(const char *path) {
+	if (!is_git(path))
+		return NULL;
+	pthread_mutex_lock(&turn);
+	const char *why = ask_lendings(path, S_IFDIR, ask_new_repository);
 	pthread_mutex_unlock(&turn);
 	return why;
 }

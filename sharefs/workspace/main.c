@@ -127,9 +127,8 @@ static bool follow_all_pointers(void) {
 	}
 	if (workspace.write && workspace.protects)
 		repositories_start();
-	return !doubt_error() ||
-	       fail("cannot tell what to protect in workspace %s, by its symlinks and git's config: %s",
-	            workspace.source, cause_of(doubt_error()));
+	return !doubt_reason() ||
+	       fail("cannot tell what to protect in workspace %s: %s", workspace.source, doubt_reason());
 }
 
 /* The manager ends this process, and would take an earlier end for a failure. */

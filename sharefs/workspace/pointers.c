@@ -12,19 +12,18 @@
 #include "sharefs/workspace/doubt.h"
 #include "sharefs/workspace/workspace.h"
 
-#define LINKS_MAX 40
-
-/* What the patterns in hand are relative to. */
+/* The workspace in hand, and what has been found in it. */
 static const char *top;
+static struct strings found;
 
-static void add(struct patterns *patterns, const char *path) {
+static void add(const char *path) {
 	const char *inside = path_below(top, path);
-	if (inside && !patterns_match(patterns, inside).covering)
-		patterns_add_path(patterns, inside);
+	if (inside)
+		strings_add(&found, inside);
 }
 
 /* Where `rest` leads, whether or not anything is there. Each symlink on the way is added. */
-static const char *resolve(struct patterns *patterns, const char *rest) {
+static const char *resolve(const char *rest) {
 	const char *place = "/", *below = path_below(top, rest);
 	if (below)
 		place = top, rest = below;
@@ -35,12 +34,12 @@ static const char *resolve(struct patterns *patterns, const char *rest) {
 		char target[PATH_MAX];
 		ssize_t length = links < LINKS_MAX ? readlinkat(AT_FDCWD, next, target, sizeof(target)) : -1;
 		if (length <= 0) {
-			doubt_note(links < LINKS_MAX ? errno : ELOOP);
+			doubt_note(next, links < LINKS_MAX ? errno : ELOOP);
 			place = next;
 			continue;
 		}
 		links++;
-		add(patterns, next);
+		add(next);
 		rest = arena_printf("%.*s/%s", (int)length, target, rest);
 		if (*target == '/')
 			place = "/";
@@ -70,27 +69,40 @@ static enum scan_step find_guarded(const struct scan_entry *entry, void *argumen
 }
 
 /* The first `named` of `pending` may lie outside, and still hold symlinks that lead in. */
-static void guard(struct patterns *patterns, struct strings pending, size_t named) {
+static struct strings follow(struct strings pending, size_t named) {
 	struct strings visited = {0};
+	found = (struct strings){0};
 	for (size_t i = 0; i < pending.count; i++) {
-		const char *path = resolve(patterns, pending.items[i]);
+		const char *path = resolve(pending.items[i]);
 		if ((i >= named && !path_below(top, path)) || is_among(path, visited.items))
 			continue;
 		strings_add(&visited, path);
-		add(patterns, path);
-		doubt_note(scan(AT_FDCWD, path, find_links, &(struct search){patterns, path, &pending}));
+		add(path);
+		int error = scan(AT_FDCWD, path, find_links, &(struct search){NULL, path, &pending});
+		/* Outside, Landlock refuses. And no app has closed a directory that is itself guarded. */
+		struct stat status;
+		if (error != EACCES || (path_below(top, path) && doubt_stat(path, &status) && !is_closed(&status)))
+			doubt_note(path, error);
 	}
+	return found;
 }
 
-void guard_targets(struct patterns *patterns, const char *source, struct strings paths) {
+struct strings pointers_follow(const char *source, struct strings paths) {
 	top = source;
-	guard(patterns, paths, paths.count);
+	return follow(paths, paths.count);
+}
+
+void guard_paths(struct patterns *patterns, struct strings paths) {
+	EACH (path, paths)
+		if (!patterns_match(patterns, *path).covering)
+			patterns_add_path(patterns, *path);
 }
 
 void guard_links(struct patterns *patterns, const char *source) {
+	if (patterns->list.count == 0)
+		return;
 	struct strings pending = {0};
 	top = source;
-	if (patterns->list.count > 0)
-		doubt_note(scan(AT_FDCWD, top, find_guarded, &(struct search){patterns, top, &pending}));
-	guard(patterns, pending, 0);
+	doubt_note(top, scan(AT_FDCWD, top, find_guarded, &(struct search){patterns, top, &pending}));
+	guard_paths(patterns, follow(pending, 0));
 }

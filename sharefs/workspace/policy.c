@@ -39,6 +39,12 @@ static int check_path(const char *act, const char *path, mode_t type) {
 	return 0;
 }
 
+static int check_making(const char *path, mode_t type) {
+	int error = check_path("make", path, type);
+	const char *why = error ? NULL : why_not_made(path);
+	return why ? refuse(EACCES, "make", path, why, "") : error;
+}
+
 static int check_leaving(const char *act, const char *path, mode_t type) {
 	const char *nested = why_pinned(path);
 	return nested ? refuse(EBUSY, act, path, "it holds the workspace ", nested) : check_path(act, path, type);
@@ -79,7 +85,7 @@ static int may_make(const struct place *place, mode_t type) {
 		return failure();
 	if (S_ISCHR(type) || S_ISBLK(type))
 		return refuse(EPERM, "make", path, "it is a device", "");
-	return check_path("make", path, type);
+	return check_making(path, type);
 }
 
 static int may_remove(const struct place *place) {
@@ -96,18 +102,19 @@ struct move {
 	int error;
 };
 
-static int check_below(const char *act, const char *directory, const struct scan_entry *entry) {
+static char *carried_path(const char *directory, const struct scan_entry *entry) {
 	char *path;
-	if (asprintf(&path, "%s/%s", directory, entry->path) < 0)
-		return ENOMEM;
-	AUTO_FREE char *owned = path;
-	return check_path(act, owned, entry->type);
+	return asprintf(&path, "%s/%s", directory, entry->path) < 0 ? NULL : path;
 }
 
 static enum scan_step check_carried(const struct scan_entry *entry, void *argument) {
 	struct move *move = argument;
-	if (!(move->error = check_below("move", move->from, entry)))
-		move->error = check_below("make", move->to, entry);
+	AUTO_FREE char *from = carried_path(move->from, entry);
+	AUTO_FREE char *to = carried_path(move->to, entry);
+	if (!from || !to)
+		move->error = ENOMEM;
+	else if (!(move->error = check_path("move", from, entry->type)))
+		move->error = check_making(to, entry->type);
 	return move->error ? SCAN_STOP : SCAN_ENTER;
 }
 
@@ -117,7 +124,7 @@ static int may_move(const struct place *from, const struct place *to) {
 	struct status status;
 	int error = new_path ? status_at(from->directory, from->name, &status) : failure();
 	if (error || (error = check_leaving("move", old_path, status.identity.type)) ||
-	    (error = check_path("make", new_path, status.identity.type)) || !S_ISDIR(status.identity.type))
+	    (error = check_making(new_path, status.identity.type)) || !S_ISDIR(status.identity.type))
 		return error;
 	if (!workspace.protects && !workspace.hides && workspace.conceal.list.count == 0)
 		return 0;

@@ -15,10 +15,6 @@
 #include "sharefs/workspace/git_files.h"
 #include "sharefs/workspace/workspace.h"
 
-/* The app could close a directory to keep a config from being read, and open it again later. */
-#define CLOSED "a closed directory that may hold git's config"
-#define UNREAD "an error in reading git's config"
-
 static struct git_settings global;
 static struct strings examined;
 static struct {
@@ -31,35 +27,30 @@ static bool exists(const char *directory, const char *name) {
 	return doubt_stat(path_join(directory, name), &status);
 }
 
-/* Whether the mode of a directory that the app could have changed keeps `path` from view. */
-static bool is_closed(const char *path) {
-	struct stat status;
-	if (!path_below(workspace.source, path) || doubt_stat(path, &status) || errno != EACCES)
-		return false;
-	while (path[1])
-		if (doubt_stat(path = path_parent(path), &status))
-			return status.st_uid == geteuid();
-	return true;
+/* Only there may an app make a HEAD, and the patterns themselves see to what lies there. */
+static bool is_in_dot_git(const char *place) {
+	const char *path = arena_printf("/%s/", path_below(path_parent(workspace.source), place) ?: place);
+	return workspace.conceal.ignore_case ? strcasestr(path, "/.git/") : strstr(path, "/.git/");
 }
 
-/*
- * The directory of the repository that is at `place`, or NULL. The default lets no app make one of these.
- * A .git that is closed counts, since it cannot be told from one.
- */
+/* git does not obey another user's repository, such as one that was made in /tmp. */
+static bool has(const char *place, const char *name, struct stat *status) {
+	const char *path = path_join(place, name);
+	if (!path_below(workspace.source, place) && (lstat(path, status) != 0 || status->st_uid != geteuid()))
+		return false;
+	return doubt_stat(path, status);
+}
+
+/* The directory of the repository that is at `place`, or NULL. The default lets no app make one of these. */
 static const char *repository_at(const char *place) {
-	const char *own = path_join(place, ".git"), *config = path_join(own, "config");
 	struct stat status;
-	if (doubt_stat(own, &status) || errno == EACCES) {
-		const char *elsewhere = git_pointer_read(own, "gitdir: ");
-		if (elsewhere || exists(own, "config") || exists(own, "commondir") || is_closed(config))
+	if (has(place, ".git", &status)) {
+		const char *own = path_join(place, ".git"), *elsewhere = git_pointer_read(own, "gitdir: ");
+		if (elsewhere || exists(own, "config") || exists(own, "commondir"))
 			return elsewhere ?: own;
 	}
-	/* An app can move `objects` aside and back, but not the config. */
-	if (!exists(place, "HEAD") || !(exists(place, "config") || exists(place, "objects")))
-		return NULL;
-	/* The patterns themselves see to a bare one in or below NAME.git. */
-	const char *below = path_below(path_parent(workspace.source), place) ?: place;
-	return strstr(arena_printf("%s/", below), ".git/") ? NULL : place;
+	/* An app could add all else that makes a bare one, or move it aside and back. */
+	return has(place, "HEAD", &status) && !S_ISDIR(status.st_mode) && !is_in_dot_git(place) ? place : NULL;
 }
 
 /* Whether .git/`name` is protected for a work tree at `place`. If that lies above, the top stands for it. */
@@ -92,13 +83,17 @@ static void add_directory(struct strings *paths, const struct lending *lending, 
 		else
 			strings_add(paths, path);
 		/* Below NAME.git a lock is protected with its file in any case. */
-		if (!strstr(path, ".git/"))
+		if (!strstr(path_below(lending->source, path) ?: path, ".git/"))
 			strings_add(paths, arena_printf("%s.lock", path));
 	}
 	EACH (file, settings.files)
 		strings_add(paths, *file);
-	if (protects(lending, place, "hooks"))
-		add_hooks(paths, &settings, place);
+	if (!protects(lending, place, "hooks"))
+		return;
+	add_hooks(paths, &settings, place);
+	/* The hooks of a push are looked for from here. */
+	add_hooks(paths, &settings, directory);
+	add_hooks(paths, &global, directory);
 }
 
 /* What git obeys at `place`, as far as the lending means to protect it. */
@@ -113,40 +108,23 @@ static struct strings obeyed_paths(const struct lending *lending, const char *pl
 	return paths;
 }
 
-/* git does not obey a repository of another user's, such as one that was made in /tmp. */
-static bool concerns(const struct lending *lending, const char *place, const char *directory) {
-	struct stat status;
-	return path_below(lending->source, place) ||
-	       (path_below(place, lending->source) && doubt_stat(directory, &status) &&
-	        status.st_uid == geteuid());
-}
-
-/* False if something is closed. That leaves nothing in the arena, and nor does a place with no repository. */
-static bool examine(const char *place) {
+/* Unless it adds to what is protected, this leaves nothing in the arena. */
+static void examine(const char *place) {
 	struct arena_mark mark = arena_mark();
 	const char *directory = is_among(place, examined.items) ? NULL : repository_at(place);
-	if (!directory) {
-		arena_rewind(mark);
-		return true;
+	struct strings *found = arena_alloc(workspace.lendings.count * sizeof(*found));
+	for (size_t i = 0; directory && i < workspace.lendings.count; i++) {
+		const struct lending *lending = &workspace.lendings.items[i];
+		if (path_below(lending->source, place) || path_below(place, lending->source))
+			found[i] = pointers_follow(lending->source, obeyed_paths(lending, place, directory));
 	}
-
-	bool closed = false;
-	struct strings *paths = arena_alloc(workspace.lendings.count * sizeof(*paths));
-	for (size_t i = 0; i < workspace.lendings.count; i++) {
-		if (concerns(&workspace.lendings.items[i], place, directory))
-			paths[i] = obeyed_paths(&workspace.lendings.items[i], place, directory);
-		EACH (path, paths[i])
-			closed |= is_closed(*path);
-	}
-	if (closed && path_below(workspace.source, place)) {
+	if (!directory || doubt_reason()) {
 		arena_rewind(mark);
-		return false;
+		return;
 	}
 	for (size_t i = 0; i < workspace.lendings.count; i++)
-		guard_targets(&workspace.lendings.items[i].protect, workspace.lendings.items[i].source, paths[i]);
-	if (!doubt_error())
-		strings_add(&examined, arena_printf("%s", place));
-	return true;
+		guard_paths(&workspace.lendings.items[i].protect, found[i]);
+	strings_add(&examined, arena_printf("%s", place));
 }
 
 static void guard_global(struct lending *lending) {
@@ -158,7 +136,7 @@ static void guard_global(struct lending *lending) {
 	if (protects(lending, lending->source, "config"))
 		EACH (file, global.files)
 			strings_add(&paths, *file);
-	guard_targets(&lending->protect, lending->source, paths);
+	guard_paths(&lending->protect, pointers_follow(lending->source, paths));
 }
 
 void repositories_start(void) {
@@ -189,17 +167,20 @@ const char *repositories_examine_above(const char *path) {
 	if (!*path || was_just_examined(place, &now))
 		return NULL;
 
-	size_t length = strlen(place);
-	for (size_t i = strlen(workspace.source); i <= length; i++) {
+	doubt_clear();
+	size_t top = strlen(workspace.source), length = strlen(place);
+	for (size_t i = top; i <= length; i++) {
 		char next = place[i];
 		if (next && next != '/' && i > 1)
 			continue;
 		place[i] = '\0';
-		doubt_clear();
-		if (!examine(place))
-			return CLOSED;
-		if (doubt_error())
-			return UNREAD;
+		/* A move asks about paths that are yet to be, where a symlink of the app's may stand now. */
+		struct stat status;
+		if (i > top && lstat(place, &status) == 0 && !S_ISDIR(status.st_mode))
+			return NULL;
+		examine(place);
+		if (doubt_reason())
+			return doubt_reason();
 		place[i] = next;
 	}
 	last.time = now;

@@ -42,6 +42,9 @@ const struct policy *workspace_policy(bool watched);
 const char *why_hidden(const char *path);
 const char *why_protected(const char *path, mode_t type);
 
+/* A reason against making `path`, though it could be changed if it were there. Or NULL. */
+const char *why_not_made(const char *path);
+
 /* The source of a workspace that lies at or below `path`, or NULL. It would take stale rules along. */
 const char *why_pinned(const char *path);
 
@@ -72,13 +75,13 @@ enum alias {
 };
 enum alias alias_of(const struct status *status);
 
-/*
- * pointers.c: extends the patterns of the workspace at `source` to where the host's `paths` lead, or the
- * guarded names at its top, and to where the symlinks in there lead.
- */
-void guard_targets(struct patterns *patterns, const char *source, struct strings paths);
+/* pointers.c: where in the workspace at `source` the host's `paths` lead, and the symlinks in them. */
+struct strings pointers_follow(const char *source, struct strings paths);
+
+/* These extend the patterns: to those paths, or likewise from the guarded names at the workspace's top. */
+void guard_paths(struct patterns *patterns, struct strings paths);
 void guard_links(struct patterns *patterns, const char *source);
 
-/* repositories.c: extends each `protect` to what git obeys. The second gives a reason to refuse, or NULL. */
+/* repositories.c: extends each `protect` to what git obeys. The second gives its doubt, or NULL. */
 void repositories_start(void);
 const char *repositories_examine_above(const char *path);

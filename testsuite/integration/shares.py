@@ -12,6 +12,9 @@ import lab
 
 SERVER_ID = 1023
 EXERCISE = lab.SOURCE / "testsuite/integration/exercise.py"
+EXCHANGE = (
+    f"PYTHONPATH={EXERCISE.parent} python3 -c 'import exercise, sys; exercise.rename(*sys.argv[1:], 2)'"
+)
 
 
 def named(name: str) -> list[int]:

@@ -2,13 +2,10 @@
 
 import lab
 import pytest
-from shares import EXERCISE, NEW_REPOSITORY, inside, lent, outside, start_inside
+from shares import EXCHANGE, NEW_REPOSITORY, inside, lent, outside, start_inside
 
 RC_NAMES = (
     ".gitconfig .gitmodules .bashrc .bash_profile .zshrc .zprofile .profile .envrc .ripgreprc .mcp.json"
-)
-EXCHANGE = (
-    f"PYTHONPATH={EXERCISE.parent} python3 -c 'import exercise, sys; exercise.rename(*sys.argv[1:], 2)'"
 )
 MAP = "python3 -c 'import mmap, os; m = mmap.mmap(os.open(\".bashrc\", 2), 0); m[0] = 1; m.flush()'"
 

@@ -2,7 +2,7 @@
 
 import lab
 import pytest
-from shares import inside, lent, outside
+from shares import EXCHANGE, inside, lent, named, outside, status_of
 
 GIT = {
     f"GIT_{role}_{field}": "alice@example.org"
@@ -17,7 +17,8 @@ PREPARE = """
 HOOK = "reference-transaction"
 SCRIPT = "#!/bin/sh\necho planted >&2\n"
 CONFIG = "[core]\nhooksPath = {}\n"
-CLOSED = "protected by a closed directory"
+CLOSED = ": a closed directory, which chmod u+rx opens"
+SUBMODULE = "-c protocol.file.allow=always submodule"
 
 # name: (what the user did before, the workspace, what the app plants in there, where the user runs git).
 PLACES = {
@@ -40,11 +41,54 @@ PLACES = {
         "a/b",
     ),
     "submodule": (
-        "repo a; repo b; git -C a -c protocol.file.allow=always submodule add -q ../b\n"
-        "hooks a/.git/modules/b/config h",
+        f"repo a; repo b; git -C a {SUBMODULE} add -q ../b; hooks a/.git/modules/b/config h",
         "a",
         f"b/h/{HOOK}",
         "a/b",
+    ),
+    "submodule of a linked work tree": (
+        f"repo a; repo s; git -C a worktree add -q ../b; git -C b {SUBMODULE} add -q $PWD/s",
+        "a",
+        f".git/worktrees/b/modules/s/hooks/{HOOK}",
+        "b/s",
+    ),
+    "config of that submodule": (
+        f"repo a; repo s; git -C a worktree add -q ../b; git -C b {SUBMODULE} add -q $PWD/s",
+        "a",
+        ".git/worktrees/b/modules/s/config",
+        "b/s",
+    ),
+    "nested, .git linked": (
+        "repo a/b; hooks a/b/.git/config h; mkdir a/x; mv a/b/.git a/x/y; ln -s ../x/y a/b/.git",
+        "a",
+        f"b/h/{HOOK}",
+        "a/b",
+    ),
+    "after a byte order mark": (
+        r"repo a; printf '\357\273\277[core]hooksPath=h' >a/.git/config",
+        "a",
+        f"h/{HOOK}",
+        "a",
+    ),
+    "on two lines": (r"repo a; printf '[core]hooksPath=g\\\nh' >>a/.git/config", "a", f"gh/{HOOK}", "a"),
+    "from a named home": ('repo a; hooks a/.git/config "~alice/../..$PWD/a/h"', "a", f"h/{HOOK}", "a"),
+    "bare, named": (
+        "repo b; git clone -q --bare b a.git; hooks a.git/config h",
+        "a.git",
+        f"h/{HOOK}",
+        "a.git",
+    ),
+    "bare, nested and named": (
+        "repo b; git clone -q --bare b a/s.git; hooks a/s.git/config h",
+        "a",
+        f"s.git/h/{HOOK}",
+        "a/s.git",
+    ),
+    "bare, below a name": (
+        "repo b; git clone -q --bare b a/p.git/s",
+        "a",
+        f"p.git/s/hooks/{HOOK}",
+        "a/p.git/s",
     ),
     "bare": ("repo b; git clone -q --bare b a", "a", f"hooks/{HOOK}", "a"),
     "bare, nested": ("repo b; git clone -q --bare b a/store", "a", f"store/hooks/{HOOK}", "a/store"),
@@ -123,16 +167,85 @@ def test_a_repository_that_the_user_adds_meanwhile_is_protected(private, env):
         assert "Permission denied" in app.sh("mkdir b/h").stderr
 
 
-@pytest.mark.parametrize("repository", ["a", "a/b"])
-def test_closing_a_repository_does_not_free_its_hooks_for_the_next_launch(private, env, repository):
-    prepare(private, f"repo {repository}; hooks {repository}/.git/config h", env)
-    place = private / repository
-    with lent(private / "a", env=env) as app:
-        app.out(f"chmod 0 {place}/.git")
-    assert CLOSED in plant(private / "a", place / "h/hook", "", "--log-denials", env=env).stderr
-    assert not (place / "h").exists()
-    outside(place, "chmod 755 .git")
-    assert plant(private / "a", place / "notes", "", env=env).returncode == 0
+@pytest.mark.parametrize("store", ["store", "store.git"])
+def test_a_bare_repositorys_work_tree_cannot_be_pointed_at_other_hooks(private, env, store):
+    prepare(private, f"repo a; git clone -q --bare a {store}; git -C {store} worktree add -q ../b", env)
+    script = f"""
+        mkdir -p e/objects e/refs e/hooks; cp -rf objects refs packed-refs e
+        printf {SCRIPT!r} >e/hooks/{HOOK}; chmod +x e/hooks/{HOOK}; echo ../../e >worktrees/b/commondir
+    """
+    for branch, flags in (("one", ()), ("two", ("--protect", "!*"))):
+        assert (inside(private / store, script, *flags, env=env).returncode == 0) == bool(flags)
+        assert ("planted" in lab.run("git", "branch", branch, cwd=private / "b", env=env).stderr) == bool(
+            flags
+        )
+
+
+@pytest.mark.parametrize("config", ["a/.git/config", "home/.gitconfig"])
+def test_the_hooks_of_a_push_cannot_be_planted(private, env, config):
+    prepare(private, f"repo a; repo b; hooks {config} h", env)
+    for branch, flags in (("one", ()), ("two", ("--protect", "!*"))):
+        assert (plant(private / "a", ".git/h/pre-receive", SCRIPT, *flags, env=env).returncode == 0) == bool(
+            flags
+        )
+        pushed = lab.run("git", "push", "../a", f"HEAD:refs/heads/{branch}", cwd=private / "b", env=env)
+        assert (pushed.returncode, "planted" in pushed.stderr) == (0, bool(flags))
+
+
+# name: (what the user did before, the workspace, what the app closes, what it then wants).
+CLOSINGS = {
+    "own": (PLACES["own"][0], "a", ".git", "h"),
+    "nested": (PLACES["nested"][0], "a", "b/c/.git", "b/c/d/h"),
+    "nested, .git linked": (PLACES["nested, .git linked"][0], "a", "x", "b/h"),
+    "linked work tree": (
+        "repo a; git -C a worktree add -q ../b; hooks a/.git/config t/h; mkdir b/t",
+        "b",
+        "t",
+        "t/h",
+    ),
+    "global": (
+        "repo a; mkdir a/git; hooks a/git/config h; ln -s ../a/git/config home/.gitconfig",
+        "a",
+        "git",
+        "h",
+    ),
+    "above": (
+        f"repo a; mkdir -p a/b/t/h; hooks a/.git/config b/t/h; ln -s ../../check a/b/t/h/{HOOK}",
+        "a/b",
+        "t",
+        "check",
+    ),
+    "symlink": ("mkdir -p a/t; ln -s ../rc a/t/link; ln -s t/link a/.envrc", "a", "t", "rc"),
+}
+
+
+@pytest.mark.sanitize
+@pytest.mark.parametrize("name", CLOSINGS)
+def test_closing_a_directory_frees_nothing_for_the_next_launch(private, env, name):
+    prepared, workspace, closed, wanted = CLOSINGS[name]
+    prepare(private, prepared, env)
+    workspace = private / workspace
+    assert inside(workspace, f"chmod 0 {closed}", env=env).returncode == 0
+    script = f"mkdir -p {wanted} || true; chmod 755 {closed} || true; mkdir -p {wanted}"
+    result = inside(workspace, script, "--log-denials", env=env)
+    assert result.returncode != 0
+    assert f"{closed}{CLOSED}" in result.stderr
+    outside(workspace, f"chmod 755 {closed}; test ! -e {wanted}")
+    assert inside(workspace, f"mkdir -p {wanted}", "--protect", "!*", env=env).returncode == 0
+
+
+def test_closing_the_top_does_not_show_what_a_hidden_symlink_points_at(private):
+    outside(private, "mkdir a; echo secret >a/real; ln -s real a/.env")
+    assert inside(private / "a", "chmod 300 .", "--hide", ".env").returncode == 0
+    result = inside(private / "a", "cat real", "--hide", ".env")
+    assert (result.returncode, result.stdout, f"/a{CLOSED}" in result.stderr) == (1, "", True)
+    outside(private, "chmod 755 a")
+    assert inside(private / "a", "cat real").stdout == "secret\n"
+
+
+def test_directories_that_no_app_has_closed_do_not_stop_a_launch(private, env):
+    prepare(private, "repo a; mkdir -m 0 a/vault; ln -s /root/rc a/.envrc; hooks a/.git/config /root/h", env)
+    assert plant(private / "a", "notes", "", "--hide", "vault", env=env).returncode == 0
 
 
 @pytest.mark.parametrize("closed", [".git/modules", "b"])
@@ -154,8 +267,11 @@ def test_a_bare_repository_keeps_its_hooks_while_its_objects_are_aside(private, 
 def test_no_repository_can_be_made_around_hooks_that_a_global_path_would_find(private, env):
     prepare(private, "mkdir -p a/b a/c", env)
     assert inside(private / "a", "mkdir b/h b/.git", env=env).returncode == 0
-    prepare(private, "hooks home/.gitconfig h", env)
-    assert inside(private / "a", "mkdir c/h c/.git", env=env).returncode != 0
+    prepare(private, "hooks home/.gitconfig h; repo a/d", env)
+    assert inside(private / "a", "touch d/.git; mkdir c/h", env=env).returncode == 0
+    assert (
+        "a relative core.hooksPath" in inside(private / "a", "mkdir c/.git", "--log-denials", env=env).stderr
+    )
     assert [path.name for path in (private / "a/c").iterdir()] == ["h"]
 
 
@@ -166,6 +282,34 @@ def test_another_users_repository_above_has_no_say(private, env):
     assert plant(private / "a/b", "h/hook", "", env=env).returncode == 0
 
 
+def test_another_users_file_above_cannot_stop_a_launch(private, env):
+    prepare(
+        private, "repo r; truncate -s 17M r/.git/config; mkdir -p a/b; echo gitdir: ../r/.git >a/.git", env
+    )
+    assert plant(private / "a/b", "notes", "", env=env).returncode != 0
+    lab.output("chown", "nobody", private / "a/.git", user="root")
+    assert plant(private / "a/b", "notes", "", env=env).returncode == 0
+
+
+def test_an_exchange_with_a_symlink_tells_nothing_of_where_it_points(private, env):
+    prepare(private, "git init -q --bare store; mkdir a", env)
+    script = f"mkdir -p d/hooks; ln -s ../store link; {EXCHANGE} d link; test -d link/hooks"
+    result = inside(private / "a", script, env=env)
+    assert (result.returncode, result.stderr) == (0, "")
+
+
+def test_refused_changes_cost_the_server_no_memory(private, env):
+    prepare(private, "repo a/b; (echo [include]; seq -f path=%0200g 300) >>a/b/.git/config", env)
+    with lent(private / "a", env=env) as app:
+        (server,) = named("hakurei-workspa")
+        sizes = []
+        for _ in range(2):
+            app.out("for _ in $(seq 300); do if touch b/file; then exit 1; fi; done")
+            sizes.append(int(status_of(server)["RssAnon"].split()[0]))
+    # Each refusal reads over 100 KiB of paths.
+    assert sizes[1] - sizes[0] < 4096
+
+
 def test_includes_that_loop_or_are_no_files_do_not_stop_a_launch(private, env):
     includes = "./config ../.git/config ../fifo /dev/zero /".split()
     added = "".join(f"git config -f settings --add include.path {path}\n" for path in includes)
@@ -174,14 +318,20 @@ def test_includes_that_loop_or_are_no_files_do_not_stop_a_launch(private, env):
     assert plant(private / "a", "h/hook", "", env=env).returncode != 0
 
 
+@pytest.mark.parametrize("repository", ["a", "a/b"])
 @pytest.mark.parametrize(
-    ("repository", "complaint"),
-    [("a", "cannot tell what to protect"), ("a/b", "an error in reading git's config")],
+    ("change", "complaint"),
+    [
+        ("truncate -s 17M config", "a config of over 16 MiB"),
+        ("(echo [include]; seq -f path=%g 300) >>config", "too many includes or hook paths"),
+        ("(echo [core]; seq -f hooksPath=%g 300) >>config", "too many includes or hook paths"),
+        ("git config include.path '~no-such-user/more'", "a ~USER that cannot be looked up"),
+    ],
 )
-def test_a_config_that_cannot_be_read_in_full_frees_nothing(private, env, repository, complaint):
+def test_a_config_that_cannot_be_read_in_full_frees_nothing(private, env, repository, change, complaint):
     prepare(private, f"repo {repository}", env)
     notes = private / repository / "notes"
     assert plant(private / "a", notes, "one", env=env).returncode == 0
-    outside(private, f"truncate -s 17M {repository}/.git/config")
-    assert complaint in plant(private / "a", notes, "two", "--log-denials", env=env).stderr
+    outside(private / repository / ".git", change)
+    assert f"/.git/config: {complaint}" in plant(private / "a", notes, "two", "--log-denials", env=env).stderr
     assert notes.read_text() == "one"

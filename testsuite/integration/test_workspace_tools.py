@@ -104,6 +104,30 @@ def test_what_git_cannot_do_by_default_has_a_flag(private, command, flags):
     assert (result.returncode, result.stderr) == (0, "")
 
 
+@pytest.mark.parametrize(
+    ("prepared", "command", "pattern"),
+    [
+        (
+            "git -c protocol.file.allow=always submodule add -q ../o",
+            "git submodule update",
+            ".git/modules/**/config",
+        ),
+        (
+            "git clone -q --bare ../o s.git; git -C s.git worktree add -q ../b",
+            "git -C b -c user.name=Alice -c user.email=alice@example.org commit -qm 2 --allow-empty",
+            "HEAD",
+        ),
+        ("git clone -q --bare ../o s.git; git commit -qm 2 --allow-empty", "git push -qf s.git main", "HEAD"),
+    ],
+)
+def test_what_git_cannot_do_in_a_second_repository_has_a_flag(private, prepared, command, pattern):
+    outside(private, f"mkdir o a; cd o; {NEW_REPOSITORY}; git commit -qm 1 --allow-empty")
+    outside(private / "a", f"{NEW_REPOSITORY}; {prepared}")
+    assert "Permission denied" in inside(private / "a", command).stderr
+    result = inside(private / "a", command, "--unprotect", pattern)
+    assert (result.returncode, result.stderr) == (0, "")
+
+
 def test_gits_index_holds_on_both_sides(private):
     """diff-files does not refresh the index, so it fails if a file's recorded status differs."""
     add = "echo text >{0}; touch -d @1000 {0}; git add {0}"

@@ -79,9 +79,11 @@ static void the_default_guards_git_and_lets_it_work(void **state) {
 	expect(patterns,
 	       WORDS(".git/config", "a/.git/hooks/x", "node_modules/a/.git/config", ".git/modules/a/b/config",
 	             ".git/worktrees/w/commondir", ".git/logs/objects", "a/HEAD", "node_modules/HEAD",
-	             "a.git/config", ".vscode/node_modules/x", ".idea/.git/x"),
+	             "a.git/config", ".git/worktrees/w/modules/s/hooks/x", ".vscode/node_modules/x",
+	             ".idea/.git/x"),
 	       WORDS(".git/HEAD", ".git/objects/ab", ".git/refs/heads/config", ".git/refs/remotes/o/HEAD",
-	             ".git/modules/a/objects/ab", "node_modules/a/.vscode/x", "src/config", "src/hooks", "head"));
+	             ".git/modules/a/objects/ab", ".git/worktrees/w/modules/s/objects/ab",
+	             "node_modules/a/.vscode/x", "src/config", "src/hooks", "head"));
 	patterns.top = ".git";
 	expect(patterns, WORDS("config", "hooks/x"), WORDS("HEAD", "index", "objects/ab"));
 }
