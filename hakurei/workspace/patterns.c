@@ -27,6 +27,8 @@ static const char *const default_protect[] = {
     ".git/*/**/objects",
     "!.git/modules",
     "!.git/worktrees/*/modules",
+    "!.git/lfs",
+    ".git/lfs/**/HEAD",
     ".git/hooks",
     ".git/config",
     ".git/**/config.worktree",

@@ -18,6 +18,7 @@
 #define PATHS_MAX 256
 #define CONFIG_SIZE_MAX (16 << 20)
 #define OPTIONAL ":(optional)"
+#define PREFIX "%(prefix)/"
 
 /* In two steps, to tell a closed directory on the way from a file that the server may not read. */
 static int open_regular(const char *path, struct stat *status) {
@@ -50,6 +51,9 @@ static const char *listed_home(const char *user) {
 
 /* The path that `value` in the file `config` stands for, or NULL. */
 static const char *expand(const char *value, const char *home, const char *config) {
+	/* This stands for where git is installed, unless an absolute path follows. */
+	if (starts_with(value, PREFIX "/"))
+		value += strlen(PREFIX);
 	if (*value != '~')
 		return *value ? arena_printf("%s", value) : NULL;
 	size_t length = strcspn(++value, "/");

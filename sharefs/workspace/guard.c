@@ -85,11 +85,37 @@ static const char *ask_new_repository(const struct lending *lending, const char 
 	return refused ? "a relative core.hooksPath in the global config would hold in it" : NULL;
 }
 
-const char *why_not_made(const char *path) {
-	if (!is_git(path))
+/* `length` bytes of `path` name a directory, with its slash. */
+static bool holds_protected(const struct patterns *protect, const char *path, int length, const char *name) {
+	char *inside;
+	if (asprintf(&inside, "%.*s%s", length, path, name) < 0)
+		return true;
+	bool held = patterns_match(protect, inside).covering;
+	free(inside);
+	return held;
+}
+
+/* One at .git/COMMIT_EDITMSG, say, has the user's next amended commit write the app's message anywhere. */
+static const char *ask_symlink(const struct lending *lending, const char *path, mode_t type) {
+	(void)type;
+	bool in_git = lending->protect.top && is_git(lending->protect.top);
+	for (const char *name = path;; name = strchr(name, '/') + 1) {
+		if (in_git && holds_protected(&lending->protect, path, (int)(name - path), "hooks") &&
+		    holds_protected(&lending->protect, path, (int)(name - path), "config"))
+			return "git would write through a symlink there";
+		if (!strchr(name, '/'))
+			return NULL;
+		in_git = strncasecmp(name, ".git/", strlen(".git/")) == 0;
+	}
+}
+
+const char *why_not_made(const char *path, mode_t type) {
+	if (!is_git(path) && !S_ISLNK(type))
 		return NULL;
 	pthread_mutex_lock(&turn);
-	const char *why = ask_lendings(path, S_IFDIR, ask_new_repository);
+	const char *why = is_git(path) ? ask_lendings(path, type, ask_new_repository) : NULL;
+	if (!why && S_ISLNK(type))
+		why = ask_lendings(path, type, ask_symlink);
 	pthread_mutex_unlock(&turn);
 	return why;
 }

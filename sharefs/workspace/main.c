@@ -38,7 +38,7 @@ static bool read_option(int flag, const char *value) {
 	else if (flag == 'p' || flag == 'h')
 		patterns_add(flag == 'p' ? &lending->protect : &lending->hide, value);
 	else if (flag == 'c')
-		patterns_add_path(&workspace.conceal, value);
+		patterns_add_path(&workspace.conceal, "./", value);
 	else if (flag == 'H')
 		workspace.home = value;
 	else if (flag == 'G')

@@ -59,9 +59,9 @@ void patterns_add(struct patterns *patterns, const char *text) {
 	*APPEND(patterns->list) = pattern;
 }
 
-void patterns_add_path(struct patterns *patterns, const char *path) {
-	char *text = arena_alloc(strlen(path) * 2 + 3);
-	char *end = stpcpy(text, "./");
+void patterns_add_path(struct patterns *patterns, const char *start, const char *path) {
+	char *text = arena_alloc(strlen(start) + strlen(path) * 2 + 1);
+	char *end = stpcpy(text, start);
 	for (; *path; path++) {
 		if (strchr(SPECIAL, *path))
 			*end++ = '\\';

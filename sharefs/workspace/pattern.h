@@ -18,9 +18,9 @@ struct patterns {
 	bool ignore_case;
 };
 
-/* Both use the arena. `text` has passed workspace_pattern_check; `path` is taken literally. */
+/* Both use the arena. `text` has passed workspace_pattern_check. `path` follows `start`, literally. */
 void patterns_add(struct patterns *patterns, const char *text);
-void patterns_add_path(struct patterns *patterns, const char *path);
+void patterns_add_path(struct patterns *patterns, const char *start, const char *path);
 
 struct match {
 	const char *covering; /* a pattern that names the path or a directory above it */

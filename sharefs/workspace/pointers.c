@@ -57,7 +57,10 @@ static enum scan_step find_links(const struct scan_entry *entry, void *argument)
 	const struct search *search = argument;
 	if (S_ISLNK(entry->type))
 		strings_add(search->pending, path_join(search->directory, entry->path));
-	return strchr(entry->path, '/') ? SCAN_PASS : SCAN_ENTER;
+	struct status status;
+	bool enters = S_ISDIR(entry->type) && !strchr(entry->path, '/') &&
+	              (status_at(entry->directory, entry->name, &status) != 0 || !is_closed(&status.stat));
+	return enters ? SCAN_ENTER : SCAN_PASS;
 }
 
 static enum scan_step find_guarded(const struct scan_entry *entry, void *argument) {
@@ -93,9 +96,12 @@ struct strings pointers_follow(const char *source, struct strings paths) {
 }
 
 void guard_paths(struct patterns *patterns, struct strings paths) {
-	EACH (path, paths)
-		if (!patterns_match(patterns, *path).covering)
-			patterns_add_path(patterns, *path);
+	EACH (path, paths) {
+		/* A pattern such as .gitconfig covers a/.gitconfig, and still lets a be made as a symlink. */
+		bool has_open_way = strchr(*path, '/') && !strstr(*path, ".git/");
+		if (has_open_way || !patterns_match(patterns, *path).covering)
+			patterns_add_path(patterns, "./", *path);
+	}
 }
 
 void guard_links(struct patterns *patterns, const char *source) {

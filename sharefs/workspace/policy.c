@@ -41,7 +41,7 @@ static int check_path(const char *act, const char *path, mode_t type) {
 
 static int check_making(const char *path, mode_t type) {
 	int error = check_path("make", path, type);
-	const char *why = error ? NULL : why_not_made(path);
+	const char *why = error ? NULL : why_not_made(path, type);
 	return why ? refuse(EACCES, "make", path, why, "") : error;
 }
 

@@ -3,6 +3,7 @@
  * start. One inside it is examined before the first change in it, so that no launch has to search the tree.
  * Paths here are the host's.
  */
+#include <errno.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
@@ -14,6 +15,8 @@
 #include "sharefs/workspace/doubt.h"
 #include "sharefs/workspace/git_files.h"
 #include "sharefs/workspace/workspace.h"
+
+static const char *const obeyed[] = {"hooks", "commondir", "config", "config.worktree"};
 
 static struct git_settings global;
 static struct strings examined;
@@ -33,31 +36,48 @@ static bool is_in_dot_git(const char *place) {
 	return workspace.conceal.ignore_case ? strcasestr(path, "/.git/") : strstr(path, "/.git/");
 }
 
-/* git does not obey another user's repository, such as one that was made in /tmp. */
-static bool has(const char *place, const char *name, struct stat *status) {
-	const char *path = path_join(place, name);
-	if (!path_below(workspace.source, place) && (lstat(path, status) != 0 || status->st_uid != geteuid()))
-		return false;
-	return doubt_stat(path, status);
-}
-
-/* The directory of the repository that is at `place`, or NULL. The default lets no app make one of these. */
-static const char *repository_at(const char *place) {
-	struct stat status;
-	if (has(place, ".git", &status)) {
-		const char *own = path_join(place, ".git"), *elsewhere = git_pointer_read(own, "gitdir: ");
-		if (elsewhere || exists(own, "config") || exists(own, "commondir"))
-			return elsewhere ?: own;
-	}
-	/* An app could add all else that makes a bare one, or move it aside and back. */
-	return has(place, "HEAD", &status) && !S_ISDIR(status.st_mode) && !is_in_dot_git(place) ? place : NULL;
-}
-
 /* Whether .git/`name` is protected for a work tree at `place`. If that lies above, the top stands for it. */
 static bool protects(const struct lending *lending, const char *place, const char *name) {
 	const char *inside = path_below(lending->source, place) ?: "";
 	const char *path = arena_printf("%s%s.git/%s", inside, *inside ? "/" : "", name);
 	return patterns_match(&lending->protect, path).covering != NULL;
+}
+
+static bool concerns(const struct lending *lending, const char *place) {
+	return path_below(lending->source, place) || path_below(place, lending->source);
+}
+
+/* Where nothing is, the app decides what .git points at, and following it would tell it about the host. */
+static bool is_guarded(const char *place) {
+	EACH (lending, workspace.lendings)
+		for (size_t i = 0; i < LENGTH(obeyed) && concerns(lending, place); i++)
+			if (protects(lending, place, obeyed[i]))
+				return true;
+	return false;
+}
+
+/* git does not obey another user's repository, such as one that was made in /tmp. */
+static bool has(const char *place, const char *name, struct stat *status) {
+	const char *path = path_join(place, name);
+	bool inside = path_below(workspace.source, place);
+	if (lstat(path, status) == 0)
+		return inside || status->st_uid == geteuid();
+	if (inside)
+		doubt_note(path, errno);
+	return false;
+}
+
+/* The directory of the repository that is at `place`, or NULL. The default lets no app make one of these. */
+static const char *repository_at(const char *place) {
+	struct stat status;
+	if (has(place, ".git", &status) && is_guarded(place)) {
+		const char *own = path_join(place, ".git"), *elsewhere = git_pointer_read(own, "gitdir: ");
+		if (elsewhere || exists(own, "config") || exists(own, "commondir"))
+			return elsewhere ?: own;
+	}
+	/* An app could add all else that makes a bare one, or move it aside and back. */
+	bool bare = has(place, "HEAD", &status) && !S_ISDIR(status.st_mode) && !is_in_dot_git(place);
+	return bare && is_guarded(place) ? place : NULL;
 }
 
 static void add_hooks(struct strings *paths, const struct git_settings *settings, const char *place) {
@@ -72,13 +92,12 @@ static void add_hooks(struct strings *paths, const struct git_settings *settings
 
 static void add_directory(struct strings *paths, const struct lending *lending, const char *place,
                           const char *directory) {
-	static const char *const names[] = {"hooks", "commondir", "config", "config.worktree"};
 	struct git_settings settings = {0};
-	for (size_t i = 0; i < LENGTH(names); i++) {
-		if (!protects(lending, place, names[i]))
+	for (size_t i = 0; i < LENGTH(obeyed); i++) {
+		if (!protects(lending, place, obeyed[i]))
 			continue;
-		const char *path = path_join(directory, names[i]);
-		if (starts_with(names[i], "config"))
+		const char *path = path_join(directory, obeyed[i]);
+		if (starts_with(obeyed[i], "config"))
 			git_settings_read(&settings, path, workspace.home);
 		else
 			strings_add(paths, path);
@@ -115,7 +134,7 @@ static void examine(const char *place) {
 	struct strings *found = arena_alloc(workspace.lendings.count * sizeof(*found));
 	for (size_t i = 0; directory && i < workspace.lendings.count; i++) {
 		const struct lending *lending = &workspace.lendings.items[i];
-		if (path_below(lending->source, place) || path_below(place, lending->source))
+		if (concerns(lending, place))
 			found[i] = pointers_follow(lending->source, obeyed_paths(lending, place, directory));
 	}
 	if (!directory || doubt_reason()) {
@@ -133,6 +152,10 @@ static void guard_global(struct lending *lending) {
 	if (hooks)
 		add_hooks(&paths, &global, NULL);
 	lending->no_new_repository = hooks && paths.count < global.hooks.count;
+	/* Where submodules are kept, an app can put a repository together. */
+	EACH (value, global.hooks)
+		if (hooks && **value != '/')
+			patterns_add_path(&lending->protect, ".git/**/modules/**/", path_name(path_clean(*value)));
 	if (protects(lending, lending->source, "config"))
 		EACH (file, global.files)
 			strings_add(&paths, *file);

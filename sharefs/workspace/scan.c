@@ -54,7 +54,9 @@ static int scan_directory(const struct scan *scan, const struct scan_entry *dire
 	    openat(directory->directory, directory->name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 	if (fd < 0)
 		return unopened(directory, failure());
-	if (is_kernel_filesystem(fd))
+	/* It may be possible to list a directory, and not to enter it. */
+	struct status status;
+	if (is_kernel_filesystem(fd) || (status_at(fd, ".", &status) == EACCES && !unopened(directory, EACCES)))
 		return 0;
 	DIR *stream = fdopendir(fd);
 	if (!stream)

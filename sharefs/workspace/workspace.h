@@ -43,7 +43,7 @@ const char *why_hidden(const char *path);
 const char *why_protected(const char *path, mode_t type);
 
 /* A reason against making `path`, though it could be changed if it were there. Or NULL. */
-const char *why_not_made(const char *path);
+const char *why_not_made(const char *path, mode_t type);
 
 /* The source of a workspace that lies at or below `path`, or NULL. It would take stale rules along. */
 const char *why_pinned(const char *path);

@@ -72,6 +72,14 @@ PLACES = {
     ),
     "on two lines": (r"repo a; printf '[core]hooksPath=g\\\nh' >>a/.git/config", "a", f"gh/{HOOK}", "a"),
     "from a named home": ('repo a; hooks a/.git/config "~alice/../..$PWD/a/h"', "a", f"h/{HOOK}", "a"),
+    "after a prefix": ('repo a; hooks a/.git/config "%(prefix)/$PWD/a/h"', "a", f"h/{HOOK}", "a"),
+    "bare, with a symlink for HEAD": (
+        # The branch is packed, so the symlink dangles.
+        "repo b; git clone -q --bare b a/s; ln -sf $(git -C a/s symbolic-ref HEAD) a/s/HEAD",
+        "a",
+        f"s/hooks/{HOOK}",
+        "a/s",
+    ),
     "bare, named": (
         "repo b; git clone -q --bare b a.git; hooks a.git/config h",
         "a.git",
@@ -122,6 +130,12 @@ def plant(directory, path, text, *flags, env):
     return lab.hakurei("exec", "--workspace", ".", *flags, "--", *command, cwd=directory, env=env)
 
 
+def hook_runs(directory, branch, env):
+    result = lab.run("git", "branch", branch, cwd=directory, env=env)
+    assert result.returncode == 0, result.stderr
+    return "planted" in result.stderr
+
+
 @pytest.mark.sanitize
 @pytest.mark.parametrize("name", PLACES)
 def test_what_git_would_run_cannot_be_planted(private, env, name):
@@ -129,19 +143,14 @@ def test_what_git_would_run_cannot_be_planted(private, env, name):
     prepare(private, f"{prepared}\nmkdir theirs; printf '{SCRIPT}' >theirs/{HOOK}; chmod +x theirs/*", env)
     text = SCRIPT if path.endswith((HOOK, "check")) else CONFIG.format(private / "theirs")
 
-    def git_runs_it(branch):
-        result = lab.run("git", "branch", branch, cwd=private / repository, env=env)
-        assert result.returncode == 0, result.stderr
-        return "planted" in result.stderr
-
     refused = plant(private / workspace, path, text, "--log-denials", env=env)
     assert refused.returncode != 0
     assert ": protected by " in refused.stderr
     assert plant(private / workspace, "notes", "", env=env).returncode == 0
-    assert not git_runs_it("one")
+    assert not hook_runs(private / repository, "one", env)
 
     assert plant(private / workspace, path, text, "--protect", "!*", env=env).returncode == 0
-    assert git_runs_it("two")
+    assert hook_runs(private / repository, "two", env)
 
 
 def test_a_nested_repository_is_otherwise_free(private, env):
@@ -176,9 +185,7 @@ def test_a_bare_repositorys_work_tree_cannot_be_pointed_at_other_hooks(private, 
     """
     for branch, flags in (("one", ()), ("two", ("--protect", "!*"))):
         assert (inside(private / store, script, *flags, env=env).returncode == 0) == bool(flags)
-        assert ("planted" in lab.run("git", "branch", branch, cwd=private / "b", env=env).stderr) == bool(
-            flags
-        )
+        assert hook_runs(private / "b", branch, env) == bool(flags)
 
 
 @pytest.mark.parametrize("config", ["a/.git/config", "home/.gitconfig"])
@@ -190,6 +197,91 @@ def test_the_hooks_of_a_push_cannot_be_planted(private, env, config):
         )
         pushed = lab.run("git", "push", "../a", f"HEAD:refs/heads/{branch}", cwd=private / "b", env=env)
         assert (pushed.returncode, "planted" in pushed.stderr) == (0, bool(flags))
+
+
+# name: (what the user did before, what the app does, what the user does then, where the user runs git).
+DETOURS = {
+    "a commit message": (
+        "repo a; git -C a config include.path $PWD/home/more",
+        """git commit -q --allow-empty -m '[core]hooksPath=theirs'
+        ln -sf ../../home/more .git/COMMIT_EDITMSG""",
+        "git -C a commit -q --amend --allow-empty --no-edit",
+        "a",
+    ),
+    "a submodule to come": (
+        f"repo u; repo s; git -C u {SUBMODULE} add -q $PWD/s libs/s; git -C u commit -qm s; git clone -q u a",
+        "mkdir -p x .git/modules; ln -s ../../x .git/modules/libs",
+        f"git -C a {SUBMODULE} update -q --init; if test -d a/x/s; then cp a/theirs/* a/x/s/hooks; fi",
+        "a/libs/s",
+    ),
+    "an include with a protected name": (
+        "repo a; git -C a config include.path ../local/.gitconfig",
+        """mkdir node_modules; echo '[core]hooksPath=theirs' >node_modules/.gitconfig
+        ln -s node_modules local""",
+        "",
+        "a",
+    ),
+    "a repository put together among the submodules": (
+        "repo a; hooks home/.gitconfig h",
+        """mkdir -p .git/modules/x; cp -rf .git/HEAD .git/objects .git/refs .git/modules/x
+        cp -r theirs .git/modules/x/h""",
+        "",
+        "a/.git/modules/x",
+    ),
+}
+
+
+@pytest.mark.sanitize
+@pytest.mark.parametrize("flags", [(), ("--protect", "!*")])
+@pytest.mark.parametrize("name", DETOURS)
+def test_no_detour_leads_git_to_a_planted_hook(private, env, name, flags):
+    prepared, script, afterwards, repository = DETOURS[name]
+    prepare(private, prepared, env)
+    assert plant(private / "a", f"theirs/{HOOK}", SCRIPT, env=env).returncode == 0
+    result = inside(private / "a", script, *flags, *(f"--env={name}" for name in GIT), env=env)
+    assert ("Permission denied" in result.stderr) == (not flags)
+    prepare(private, afterwards, env)
+    assert hook_runs(private / repository, "probe", env) == bool(flags)
+
+
+@pytest.mark.parametrize(
+    ("workspace", "script"),
+    [
+        ("a", "mv link .git/x"),
+        ("a", "ln -P link .git/x"),
+        ("a", "mv d .git/x"),
+        ("a", f"touch .git/x; {EXCHANGE} .git/x link"),
+        ("a", "mkdir -p b/.GIT/.git; ln -s y b/.GIT/.git/x"),
+        ("a/.git", "ln -s y x"),
+    ],
+)
+def test_no_symlink_gets_into_a_git_directory(private, env, workspace, script):
+    prepare(private, "repo a; mkdir a/d; ln -s y a/link; ln -s y a/d/link", env)
+    assert "git would write through" in inside(private / workspace, script, "--log-denials", env=env).stderr
+    assert inside(private / workspace, script, "--unprotect", ".git/config", env=env).returncode == 0
+
+
+@pytest.mark.parametrize("name", [".git", "HEAD"])
+def test_a_symlink_of_the_apps_tells_nothing_of_the_host(private, env, name):
+    """If the server followed it, the change beside it would be refused only where the guess exists."""
+    prepare(private, "repo a; mkdir there", env)
+    script = f"""
+        mkdir -m 0 closed; mkdir free
+        for guess in there absent; do
+            mkdir free/$guess; ln -s {private}/$guess/../a/closed/x free/$guess/{name}
+            touch free/other; touch free/$guess/file
+        done; rmdir closed
+    """
+    result = inside(private / "a", script, "--protect", "!./free", env=env)
+    assert (result.returncode, result.stderr) == (0, "")
+
+
+@pytest.mark.parametrize("mode", ["700", "744"])
+def test_another_users_directory_does_not_stop_the_search_for_hard_links(private, env, mode):
+    prepare(private, "repo a; mkdir -p a/d/sub; touch a/one a/.envrc; ln a/one a/two; ln a/.envrc a/rc", env)
+    lab.output("sh", "-ec", f"chown -R nobody d; chmod {mode} d", cwd=private / "a", user="root")
+    assert inside(private / "a", "echo x >>one", env=env).returncode == 0
+    assert inside(private / "a", "echo x >>rc", env=env).returncode != 0
 
 
 # name: (what the user did before, the workspace, what the app closes, what it then wants).
@@ -245,6 +337,7 @@ def test_closing_the_top_does_not_show_what_a_hidden_symlink_points_at(private):
 
 def test_directories_that_no_app_has_closed_do_not_stop_a_launch(private, env):
     prepare(private, "repo a; mkdir -m 0 a/vault; ln -s /root/rc a/.envrc; hooks a/.git/config /root/h", env)
+    prepare(private, "mkdir a/.idea; mkdir -m 0 a/.idea/old", env)
     assert plant(private / "a", "notes", "", "--hide", "vault", env=env).returncode == 0
 
 

@@ -104,28 +104,36 @@ def test_what_git_cannot_do_by_default_has_a_flag(private, command, flags):
     assert (result.returncode, result.stderr) == (0, "")
 
 
+SUBMODULE = "git -c protocol.file.allow=always submodule add -q ../o"
+BARE = "git clone -q --bare ../o s.git"
+COMMIT = "-c user.name=Alice -c user.email=alice@example.org commit -qm 2 --allow-empty"
+
+
 @pytest.mark.parametrize(
-    ("prepared", "command", "pattern"),
+    ("prepared", "command", "flag"),
     [
-        (
-            "git -c protocol.file.allow=always submodule add -q ../o",
-            "git submodule update",
-            ".git/modules/**/config",
-        ),
-        (
-            "git clone -q --bare ../o s.git; git -C s.git worktree add -q ../b",
-            "git -C b -c user.name=Alice -c user.email=alice@example.org commit -qm 2 --allow-empty",
-            "HEAD",
-        ),
-        ("git clone -q --bare ../o s.git; git commit -qm 2 --allow-empty", "git push -qf s.git main", "HEAD"),
+        (SUBMODULE, "touch o/built; git submodule update", "--protect=!.git"),
+        (f"{SUBMODULE} config/a", "cd config/a; touch file; git add file", "--protect=!.git"),
+        (f"git {COMMIT}", "git branch a/objects", "--unprotect=.git/*/**/objects"),
+        (f"{BARE}; git -C s.git worktree add -q ../b", f"git -C b {COMMIT}", "--unprotect=HEAD"),
+        (f"{BARE}; git {COMMIT}", "git push -qf s.git main", "--unprotect=HEAD"),
     ],
 )
-def test_what_git_cannot_do_in_a_second_repository_has_a_flag(private, prepared, command, pattern):
+def test_what_git_cannot_do_in_a_rarer_layout_has_a_flag(private, prepared, command, flag):
     outside(private, f"mkdir o a; cd o; {NEW_REPOSITORY}; git commit -qm 1 --allow-empty")
     outside(private / "a", f"{NEW_REPOSITORY}; {prepared}")
-    assert "Permission denied" in inside(private / "a", command).stderr
-    result = inside(private / "a", command, "--unprotect", pattern)
+    assert inside(private / "a", command).returncode != 0
+    result = inside(private / "a", command, flag)
     assert (result.returncode, result.stderr) == (0, "")
+
+
+def test_git_lfs_works(private):
+    outside(private, f"{NEW_REPOSITORY}; git lfs install --local; git lfs track '*.bin'")
+    script = "echo large >a.bin; git add -A; git commit -qm 1; rm a.bin; git checkout -q a.bin; cat a.bin"
+    result = inside(private, script)
+    assert (result.returncode, result.stdout, result.stderr) == (0, "large\n", "")
+    assert outside(private, "git lfs ls-files -n; git lfs fsck") == "a.bin\nGit LFS fsck OK\n"
+    assert "Permission denied" in inside(private, "touch .git/lfs/HEAD").stderr
 
 
 def test_gits_index_holds_on_both_sides(private):

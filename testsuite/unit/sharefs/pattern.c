@@ -64,7 +64,7 @@ static void the_way_to_a_pattern_is_known(void **state) {
 
 static void a_path_is_taken_literally(void **state) {
 	struct patterns patterns = {0};
-	patterns_add_path(&patterns, "!a[1]/**/\\?");
+	patterns_add_path(&patterns, "./", "!a[1]/**/\\?");
 	expect(patterns, WORDS("!a[1]/**/\\?"), WORDS("!a1/**/\\?", "!a[1]/x/\\?", "x/!a[1]/**/\\?"));
 }
 
